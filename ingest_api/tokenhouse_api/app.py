@@ -1,6 +1,6 @@
 """The web service, put together from its subjects."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from importlib import import_module, metadata
 
@@ -22,7 +22,7 @@ SUBJECTS = (
 )
 
 
-def create_app(settings: Settings) -> FastAPI:
+def create_app(settings: Settings, marts_are_built: Callable[[], bool] = lambda: True) -> FastAPI:
     """The service for a database that `prepare` has brought up to date."""
 
     @asynccontextmanager
@@ -30,7 +30,9 @@ def create_app(settings: Settings) -> FastAPI:
         database = Database(settings.database_url)
         instance = await database.run(read_instance)
         limiter = RateLimiter(settings.redis_url, instance.id)
-        app.state.context = Context(settings, database, limiter, f"tokenhouse_{instance.id[:8]}")
+        app.state.context = Context(
+            settings, database, limiter, f"tokenhouse_{instance.id[:8]}", marts_are_built
+        )
         try:
             yield
         finally:

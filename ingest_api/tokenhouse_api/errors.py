@@ -72,3 +72,11 @@ class RateLimited(Problem):
 class Unavailable(Problem):
     status = 503
     code = "unavailable"
+
+
+class WarehouseNotBuilt(Unavailable):
+    code = "warehouse_not_built"
+
+    def __init__(self) -> None:
+        message = N_("The warehouse is not built yet. Try again in a minute.")
+        super().__init__(message, headers={"Retry-After": "30"})

@@ -107,6 +107,15 @@ class Company:
         """)
         assert {row[:4]: row[4:] for row in rows} == usage
 
+        by_month = Counter()
+        for (person_id, day, model, _), (_, tokens, _, _) in usage.items():
+            by_month[person_id, day.month, model] += tokens
+        rows = self.db.execute("""
+            select person_id, extract(month from day), model, sum(total_tokens) from sums.usage_sums
+            where layer in ('month by model', 'change') group by 1, 2, 3 having sum(events) <> 0
+        """)
+        assert {row[:3]: row[3] for row in rows} == by_month
+
         calls, sessions = Counter(), Counter()
         for (who, _), event in self.stored.items():
             calls.update((self.people[who].id, day_of(event), name) for name in event.tool_names)

@@ -40,13 +40,14 @@ def db(instance):
 
 
 def rollups(db):
-    return [name for (name,) in db.execute("select tablename from pg_tables where schemaname = 'rollups'")]
+    query = "select table_name from information_schema.columns where column_name = 'day_version'"
+    return [name for (name,) in db.execute(query)]
 
 
 def start_over(db):
     raw = ("events", "held_events", "archived_usage", "retired_events", "day_versions")
     tables = [*(f"raw.{name}" for name in raw), *(f"rollups.{name}" for name in rollups(db))]
-    for table in (*tables, "marts.session_lengths_daily", "app.rate_cards"):
+    for table in (*tables, "intermediate.int_stored_sessions", "app.rate_cards"):
         db.execute(f"delete from {table}")
     ensure_card(db)
 
@@ -170,7 +171,7 @@ def test_sessions_that_span_days_are_measured_again_when_their_last_day_changes(
         gone = "delete from raw.events where raw_message_id = %s returning day"
         touch_days(db, shortened.id, db.execute(gone, (last.raw_message_id,)).fetchone())
     build(instance)
-    figures = "select person_id, day, last_day, turns, duration_seconds from marts.{} order by 1, 2"
+    figures = "select person_id, day, turns, duration_seconds from marts.{} order by 1, 2"
     sessions = db.execute(figures.format("sessions")).fetchall()
     assert len(sessions) == 6
     assert db.execute(figures.format("session_lengths_daily")).fetchall() == sessions
@@ -233,7 +234,7 @@ def test_days_that_fail_their_check_are_not_trusted(instance, db):
     store(db, person, [new_event()])
     db.execute("""
         insert into rollups.int_usage_rollup
-        select summed.*, version from intermediate.int_summed_events as summed, raw.day_versions;
+        select summed.*, false, version from intermediate.int_summed_events as summed, raw.day_versions;
         update rollups.int_usage_rollup set cost_usd = 99
     """)
     with warehouse_lock(instance) as lock:

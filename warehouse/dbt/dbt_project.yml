@@ -26,3 +26,7 @@ models:
       insights: *contracted
       dims: *contracted
       audit: *contracted
+      # For the web service. Adding these up without choosing layers counts usage many times, so they
+      # stay out of the analysts' schema.
+      sums:
+        +schema: sums

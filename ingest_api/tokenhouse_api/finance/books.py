@@ -1,7 +1,7 @@
 """What invoices, closing and erasure share."""
 
 from tokenhouse_api.database import Connection, scalar
-from tokenhouse_api.errors import N_, Unavailable
+from tokenhouse_api.errors import WarehouseNotBuilt
 
 
 def lock_books(db: Connection) -> None:
@@ -15,8 +15,4 @@ def has_marts(db: Connection) -> bool:
 
 def require_marts(db: Connection) -> None:
     if not has_marts(db):
-        raise Unavailable(
-            N_("The warehouse is not built yet. Wait a moment, or run `tokenhouse refresh`."),
-            code="warehouse_not_built",
-            headers={"Retry-After": "10"},
-        )
+        raise WarehouseNotBuilt

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Query
 
 from tokenhouse_api import audit
 from tokenhouse_api.csv_export import CsvResponse, csv_response
-from tokenhouse_api.errors import N_, Invalid, Unavailable
+from tokenhouse_api.errors import N_, Invalid, WarehouseNotBuilt
 from tokenhouse_api.identity.access import Finance
 from tokenhouse_api.instance import read_instance
 from tokenhouse_api.web.context import Db
@@ -38,11 +38,7 @@ def export_points(
             prepare=False,
         )
     except psycopg.errors.UndefinedTable:
-        raise Unavailable(
-            N_("The warehouse is not built yet. Try again in a minute."),
-            code="warehouse_not_built",
-            headers={"Retry-After": "30"},
-        ) from None
+        raise WarehouseNotBuilt from None
     audit.record(
         db, "points.export", actor_id=viewer.id, by=by, first_day=first or None, last_day=last or None
     )

@@ -1,16 +1,20 @@
 """A scope narrowed by dates and filters, and the one place where it becomes SQL."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import cached_property
 from typing import Annotated, Any, Self
 
+import msgspec
 import psycopg
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 from pydantic.alias_generators import to_camel
 
 from ffctk.event import MAX_NAME_LENGTH, MAX_PATH_LENGTH
 from tokenhouse_api.database import Connection
-from tokenhouse_api.errors import N_, Invalid, Unavailable
+from tokenhouse_api.errors import N_, Invalid, WarehouseNotBuilt
+from tokenhouse_api.usage.layers import Period, cover, layer_with
 from tokenhouse_api.usage.scope import Scope
 
 RowId = Annotated[int, Field(ge=1, lt=2**31)]
@@ -51,6 +55,15 @@ _IN_TEAM = """
             and u.day between m.first_day and coalesce(m.last_day, 'infinity')
     )
 """
+_IS_SOUGHT = """(
+    u.person_id = any(array(
+        select id from app.people
+        where strpos(lower(name), lower(%(q)s)) > 0 or strpos(email, lower(%(q)s)) > 0
+    ))
+    or strpos(lower(u.project), lower(%(q)s)) > 0
+    or strpos(lower(u.tool), lower(%(q)s)) > 0
+    or strpos(lower(u.model), lower(%(q)s)) > 0
+)"""
 _CONDITIONS = {
     "own_id": "u.person_id = %(own_id)s",
     "own_team_id": _IN_TEAM.format("own_team_id"),
@@ -61,11 +74,33 @@ _CONDITIONS = {
     "project": "u.project = %(project)s",
     "tool": "u.tool = %(tool)s",
     "model": "u.model = %(model)s",
+    "q": _IS_SOUGHT,
 }
-_PERSON_IS_SOUGHT = """u.person_id = any(array(
-    select id from app.people where strpos(lower(name), lower(%(q)s)) > 0 or strpos(email, lower(%(q)s)) > 0
-))"""
-_TEXT_IS_SOUGHT = "strpos(lower(u.{}), lower(%(q)s)) > 0"
+_COLUMNS_READ = {
+    **dict.fromkeys(("own_id", "user_id"), ("person_id",)),
+    **dict.fromkeys(("own_team_id", "team_id"), ("team_id",)),
+    **{name: (name,) for name in ("project", "tool", "model")},
+    "q": ("person_id", "project", "tool", "model"),
+}
+# What must hold of a whole session if any of its days is selected.
+_OF_WHOLE_SESSIONS = {
+    **{name: _CONDITIONS[name] for name in ("own_id", "user_id", "tool")},
+    **{team: f"u.person_id = any(%({team}_members)s::integer[])" for team in ("own_team_id", "team_id")},
+    "first_day": "u.last_day >= %(first_day)s",
+    "last_day": "u.first_day <= %(last_day)s",
+}
+# Someone who changed teams needs shorter periods around that day.
+_MOVERS_APART = """
+    and person_id <> all(%(movers)s::integer[])
+    union all
+    select part.* from jsonb_array_elements(%(movers_parts)s::jsonb) as span
+    cross join lateral (
+        select * from sums.{mart}
+        where layer <> 'change' and person_id = (span->0)::integer and layer = span->>1
+            and day between (span->>2)::date and (span->>3)::date
+        offset 0
+    ) as part
+"""
 
 
 @dataclass(frozen=True)
@@ -84,31 +119,95 @@ class Selection:
 
         A query with steps of its own starts with a comma, as it continues a `with` list.
         """
-        known = {name: getattr(self.filters, name) for name in Filters.model_fields}
-        known["own_id"] = self.scope.viewer_id if self.scope.kind == "me" else None
-        known["own_team_id"] = self.scope.team_id
-        for team in ("team_id", "own_team_id"):
-            known[f"{team}_members"] = self._members_ever(known[team])
-        conditions = [condition for name, condition in _CONDITIONS.items() if known[name] is not None]
-        if self.filters.q is not None:
-            texts = [_TEXT_IS_SOUGHT.format(column) for column in ("project", "tool", "model")]
-            conditions.append(f"({' or '.join([_PERSON_IS_SOUGHT, *texts])})")
-        selected = f"select * from marts.{mart} u where {' and '.join(conditions) or 'true'}"
-        try:
-            statement = f"with selected as not materialized ({selected}) {query}"
-            # The best plan depends on the dates, so none is kept.
-            return self.db.execute(statement, known | values, prepare=False).fetchall()
-        except psycopg.errors.UndefinedTable:
-            raise Unavailable(
-                N_("The warehouse is not built yet. Try again in a minute."),
-                code="warehouse_not_built",
-                headers={"Retry-After": "30"},
-            ) from None
+        return self._run(f"marts.{mart}", query, values)
 
-    def _members_ever(self, team_id: int | None) -> list[int]:
-        """Only a constant list lets the live views skip other people's changed days."""
+    def sums(
+        self,
+        mart: str,
+        query: str,
+        /,
+        columns: Iterable[str] = (),
+        longest: Period = "year",
+        **values: object,
+    ) -> list[Any]:
+        """As `rows`, for a query that only adds up, and names only `columns` (or `team_id`) beside `day`.
+
+        A row can stand for a whole period, up to the `longest`, or take back another. So a group whose
+        count comes to zero does not exist, and the query must leave it out.
+        """
+        needed = {*columns, *(column for name in self._given() for column in _COLUMNS_READ.get(name, ()))}
+        cuts = self._team_changes() if "team_id" in needed and longest != "day" else {}
+        needed = {"person_id" if column == "team_id" else column for column in needed}
+        days = self.filters.first_day or date.min, self.filters.last_day or date.max
+        spans = " or ".join(
+            f"layer = '{layer_with(mart, period, needed)}' and day between '{first_day}' and '{last_day}'"
+            for period, first_day, last_day in cover(*days, longest)
+        )
+        source = f"select * from sums.{mart} where layer = 'change' or ({spans})"
+        if cuts:
+            source += _MOVERS_APART.format(mart=mart)
+            parts = [
+                (person_id, layer_with(mart, span.period, needed), span.first_day, span.last_day)
+                for person_id, own_cuts in cuts.items()
+                for span in cover(*days, longest, own_cuts)
+            ]
+            values |= {"movers": list(cuts), "movers_parts": msgspec.json.encode(parts).decode()}
+        return self._run(f"({source})", query, values)
+
+    def ceilings(self, most: int) -> list[Any]:
+        """The sessions that may be selected, by what they can have cost at most, dearest first."""
+        given = self._given()
+        conditions = [condition for name, condition in _OF_WHOLE_SESSIONS.items() if name in given]
+        query = f"""
+            select person_id, session_id, cost_usd from sums.session_ceilings u
+            where {" and ".join(conditions) or "true"} order by cost_usd desc limit %(most)s
+        """
+        return self._fetch(query, given | {"most": most})
+
+    def _run(self, source: str, query: str, values: dict[str, object]) -> list[Any]:
+        given = self._given()
+        conditions = [condition for name, condition in _CONDITIONS.items() if name in given]
+        selected = f"select * from {source} u where {' and '.join(conditions) or 'true'}"
+        return self._fetch(f"with selected as not materialized ({selected}) {query}", given | values)
+
+    def _fetch(self, statement: str, values: dict[str, object]) -> list[Any]:
+        try:
+            # The best plan depends on the dates, so none is kept.
+            return self.db.execute(statement, values, prepare=False).fetchall()
+        except (psycopg.errors.UndefinedTable, psycopg.errors.UndefinedColumn):
+            raise WarehouseNotBuilt from None
+
+    def _given(self) -> dict[str, object]:
+        values = {name: getattr(self.filters, name) for name in Filters.model_fields}
+        values["own_id"] = self.scope.viewer_id if self.scope.kind == "me" else None
+        values["own_team_id"] = self.scope.team_id
+        return {name: value for name, value in (values | self._members).items() if value is not None}
+
+    @cached_property
+    def _members(self) -> dict[str, list[int]]:
+        """Everybody who was ever in the teams. Only a constant list lets live views skip others' days."""
         query = "select distinct person_id from app.team_memberships where team_id = %s"
-        return [row.person_id for row in self.db.execute(query, (team_id,))] if team_id else []
+        return {
+            f"{name}_members": [row.person_id for row in self.db.execute(query, (team_id,))]
+            for name, team_id in (("team_id", self.filters.team_id), ("own_team_id", self.scope.team_id))
+            if team_id
+        }
+
+    def _team_changes(self) -> dict[int, list[date]]:
+        """The days on which people joined or left a team, where they have usage on both sides."""
+        rows = self.db.execute(
+            """
+            select m.person_id, array_agg(cut) as cuts
+            from app.team_memberships m, unnest(array[m.first_day, m.last_day + 1]) as cut
+            where (%(people)s::integer[] is null or m.person_id = any(%(people)s))
+                and cut > (select min(day) from raw.day_versions where person_id = m.person_id)
+                and cut <= (select max(day) from raw.day_versions where person_id = m.person_id)
+            group by m.person_id
+            """,
+            {"people": next(iter(self._members.values()), None)},
+            prepare=False,
+        )
+        return dict(rows.fetchall())
 
     def refuse(self, *names: str) -> None:
         """For marts without these columns: ignoring a filter would give a wrong figure."""

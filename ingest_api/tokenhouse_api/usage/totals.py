@@ -1,5 +1,6 @@
 """Sums of the live usage view: in all, by a dimension and over time."""
 
+from collections.abc import Iterator
 from datetime import date
 from typing import Any, Literal, NamedTuple
 
@@ -11,6 +12,7 @@ Measure = Literal["cost", "tokens"]
 
 MEASURES = tuple(Summary.model_fields)
 _TREND_MEASURES = ("events", "total_tokens", "cost_usd", "unpriced_events")
+_HAS_USAGE = "having sum(events) > 0"
 _SORT_COLUMNS = {"cost": "cost_usd", "tokens": "total_tokens", "events": "events", "name": "lower(label)"}
 
 
@@ -46,7 +48,6 @@ DIMENSIONS: dict[By, Dimension] = {
     ),
     "path": Dimension("project, project_path, person_id", "g.project", "g.project_path", "p.email", _PEOPLE),
 }
-_WHOLE = Dimension("whole", "null::text", "''", source="(select *, true as whole from selected) s")
 
 
 def _sums(measures: tuple[str, ...]) -> str:
@@ -56,13 +57,17 @@ def _sums(measures: tuple[str, ...]) -> str:
 
 
 def summary(selection: Selection) -> Summary:
-    (row,) = selection.rows("usage_daily", f"select {_sums(MEASURES)} from selected")
+    (row,) = selection.sums("usage_sums", f"select {_sums(MEASURES)} from selected")
     return Summary.model_validate(row)
 
 
 def first_and_last_day(selection: Selection) -> list[date]:
     """Empty if there is no usage."""
-    (row,) = selection.rows("usage_daily", "select min(day), max(day) from selected")
+    (row,) = selection.sums(
+        "usage_sums",
+        f"select min(day), max(day) from (select day from selected group by day {_HAS_USAGE}) days",
+        longest="day",
+    )
     return [day for day in row if day]
 
 
@@ -77,13 +82,13 @@ def breakdown(
 ) -> list[Any]:
     """Rows with the fields of a `Share`, and `total_items`. Here `q` looks only at the rows' own names."""
     columns, key, label, detail, names, source = DIMENSIONS[by]
-    return selection.narrowed(q=None).rows(
-        "usage_daily",
+    return selection.narrowed(q=None).sums(
+        "usage_sums",
         f"""
         , parts as (
             -- Summing by device first leaves few rows to count people and devices in.
             select {columns}, person_id as user_id, device_id, {_sums(MEASURES)}
-            from {source} group by {columns}, person_id, device_id
+            from {source} group by {columns}, person_id, device_id {_HAS_USAGE}
         ), groups as (
             select {columns}, count(distinct user_id) as people, count(distinct device_id) as devices,
                 {_sums(MEASURES)}
@@ -98,6 +103,7 @@ def breakdown(
             total_tokens desc, label, detail, key
         limit %(limit)s offset %(offset)s
         """,
+        [*columns.split(", "), "person_id", "device_id"],
         sought=selection.filters.q or "",
         by_path=by == "path",
         limit=limit,
@@ -107,40 +113,64 @@ def breakdown(
 
 def person_by_project(selection: Selection) -> list[Any]:
     """A row for each person and project; two, if the person changed teams in between."""
-    return selection.rows(
-        "usage_daily",
+    return selection.sums(
+        "usage_sums",
         f"""
         select p.email, p.name, t.name as team, t.cost_centre, g.*
         from (
             select person_id, team_id, project, {_sums(MEASURES)}
-            from {_WITH_TEAMS} group by person_id, team_id, project
+            from {_WITH_TEAMS} group by person_id, team_id, project {_HAS_USAGE}
         ) g {_PEOPLE} left join app.teams t on t.id = g.team_id
         order by p.email, g.project, t.name
         """,
+        ("team_id", "project"),
     )
 
 
 def trend(selection: Selection, grain: Grain, by: By | None, top: int, measure: Measure) -> list[Point]:
     """Periods without usage are left out. Series beyond the `top` largest by `measure` become one."""
-    columns, key, label, _, names, source = DIMENSIONS[by] if by else _WHOLE
-    period = "day" if grain == "day" else "date_trunc(%(grain)s, day::timestamp)::date"
-    rows = selection.rows(
-        "usage_daily",
+    series = _largest_series(selection, by, top, measure) if by else []
+    columns, *_, source = DIMENSIONS[by] if by else Dimension("", "", "")
+    tests = (
+        f"when {' and '.join(_matches(columns, rank, row))} then {rank}" for rank, row in enumerate(series, 1)
+    )
+    rank = f"case {' '.join(tests)} else {top + 1} end" if series else "1"
+    rows = selection.sums(
+        "usage_sums",
         f"""
-        , days as (
-            select day, {columns}, {_sums(_TREND_MEASURES)} from {source} group by day, {columns}
-        ), weighed as (
-            select *, sum({_SORT_COLUMNS[measure]}) over (partition by {columns}) as weight from days
-        ), ranked as (
-            select g.*, {key} as key, {label} as label,
-                least(dense_rank() over (order by weight desc, {columns}), %(top)s + 1) as rank
-            from weighed g {names}
-        )
-        select {period} as period, rank, min(key) filter (where rank <= %(top)s) as key,
-            coalesce(min(label) filter (where rank <= %(top)s), '') as label, {_sums(_TREND_MEASURES)}
-        from ranked group by 1, 2 order by 1, 2
+        select date_trunc(%(grain)s, day::timestamp)::date as period, rank, {_sums(_TREND_MEASURES)}
+        from (select day, {rank} as rank, {_sums(_TREND_MEASURES)} from {source} group by 1, 2) days
+        group by 1, 2 {_HAS_USAGE} order by 1, 2
         """,
+        columns.split(", ") if by else (),
+        "month" if grain == "month" else "day",
         grain=grain,
+        **{
+            f"{name}_{rank}": value
+            for rank, row in enumerate(series, 1)
+            for name, value in row._asdict().items()
+        },
+    )
+    names = {rank: {"key": row.key, "label": row.label} for rank, row in enumerate(series, 1)}
+    return [Point(**row._asdict(), **names.get(row.rank, {"key": None, "label": ""})) for row in rows]
+
+
+def _largest_series(selection: Selection, by: By, top: int, measure: Measure) -> list[Any]:
+    columns, key, label, _, names, source = DIMENSIONS[by]
+    order = f"order by weight desc, {columns}"
+    return selection.sums(
+        "usage_sums",
+        f"""
+        select {key} as key, {label} as label, {columns} from (
+            select {columns}, sum({_SORT_COLUMNS[measure]}) as weight from {source}
+            group by {columns} {_HAS_USAGE} {order} limit %(top)s
+        ) g {names} {order}
+        """,
+        columns.split(", "),
         top=top,
     )
-    return [Point.model_validate(row) for row in rows]
+
+
+def _matches(columns: str, rank: int, series: Any) -> Iterator[str]:
+    for name in columns.split(", "):
+        yield f"{name} is null" if getattr(series, name) is None else f"{name} = %({name}_{rank})s"

@@ -1,6 +1,6 @@
 """What a request can reach: the settings, the database and the rate limiter."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -19,6 +19,7 @@ class Context:
     limiter: RateLimiter
     # Browsers share cookies between the ports of a host, so each instance names its own.
     session_cookie: str
+    marts_are_built: Callable[[], bool]
 
 
 def context_of(request: Request) -> Context:

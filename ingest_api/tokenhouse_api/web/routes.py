@@ -5,7 +5,7 @@ from fastapi.responses import FileResponse, RedirectResponse, Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from tokenhouse_api.database import Connection
-from tokenhouse_api.errors import N_, NotFound
+from tokenhouse_api.errors import N_, NotFound, WarehouseNotBuilt
 from tokenhouse_api.identity.service_keys import check_service_key
 from tokenhouse_api.web.context import Db, bearer_of, context_of
 from tokenhouse_api.web.pages import STATIC
@@ -21,7 +21,10 @@ def _probe(db: Connection) -> None:
 @router.get("/healthz")
 async def health(request: Request) -> dict[str, str]:
     """200 while ingestion and the JSON routes work."""
-    await context_of(request).database.run(_probe)
+    context = context_of(request)
+    await context.database.run(_probe)
+    if not context.marts_are_built():
+        raise WarehouseNotBuilt
     return {"status": "ok"}
 
 

@@ -15,7 +15,7 @@ from tokenhouse_ops.warehouse.project import DBT_SCHEMAS, bundled_digest, own_di
 STORED_KINDS = ("rollup", "incremental", "table")
 STORED_MODELS = [f"config.materialized:{kind}" for kind in STORED_KINDS]
 REFRESH_CHECKS = "tag:refresh"
-ALSO_BEFORE_SETTLING = ("session_lengths_daily", "changed_days_add_up")
+ALSO_BEFORE_SETTLING = ("int_stored_sessions", "changed_days_add_up")
 # With this many days rebuilt, and this share of all, statistics are stale before autovacuum notices.
 MANY_DAYS, LARGE_SHARE = 500, 0.1
 
@@ -113,7 +113,8 @@ def settle(db: Connection, pending: tuple[str, str, str]) -> None:
     ).rowcount
     known_days = scalar(db, "select reltuples from pg_class where oid = 'raw.day_versions'::regclass")
     if settled >= max(MANY_DAYS, known_days * LARGE_SHARE):
-        tables = [("raw", "day_versions"), *(("rollups", name) for name in _rollups(db))]
+        stored = "select schemaname, tablename from pg_tables where schemaname = any(%s)"
+        tables = [("raw", "day_versions"), *db.execute(stored, (list(DBT_SCHEMAS),))]
         names = sql.SQL(", ").join(sql.Identifier(*table) for table in tables)
         db.execute(sql.SQL("vacuum (analyze, skip_locked) {}").format(names))
 
@@ -124,7 +125,11 @@ def _rollups_are_whole(db: Connection, results: Results) -> bool:
 
 
 def _rollups(db: Connection) -> list[str]:
-    return [name for (name,) in db.execute("select tablename from pg_tables where schemaname = 'rollups'")]
+    rows = db.execute("""
+        select relname from pg_class join pg_attribute on attrelid = pg_class.oid
+        where relnamespace = to_regnamespace('rollups') and relkind = 'r' and attname = 'day_version'
+    """)
+    return [name for (name,) in rows]
 
 
 def _list_every_day(db: Connection) -> None:
@@ -132,6 +137,7 @@ def _list_every_day(db: Connection) -> None:
     db.execute("""
         insert into raw.day_versions (person_id, day)
         select person_id, day from raw.events group by person_id, day
+        union select person_id, day from raw.archived_usage
         except select person_id, day from raw.day_versions
         on conflict do nothing
     """)

@@ -8,7 +8,7 @@ from tokenhouse_api.settings import Settings
 from tokenhouse_ops.bundled_files import DBT_PROJECT
 
 # All that dbt owns. It can be rebuilt, so a backup may leave it out.
-DBT_SCHEMAS = ("staging", "intermediate", "rollups", "marts", "retired")
+DBT_SCHEMAS = ("staging", "intermediate", "rollups", "marts", "sums", "retired")
 _PARTS = ("dbt_project.yml", "profiles.yml", "macros", "models", "tests")
 
 

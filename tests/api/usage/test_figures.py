@@ -1,4 +1,4 @@
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from decimal import Decimal
 from types import SimpleNamespace
 
@@ -7,6 +7,7 @@ import pytest
 from tests.api.usage.helpers import API, HOSTILE, event_on, get, get_csv, new_team
 from tests.support.events import new_device, new_event, store
 from tests.support.web import new_person
+from tokenhouse_api.events.store import touch_days
 
 REPOSITORY = "git.example.com/acme/shop"
 
@@ -149,6 +150,7 @@ def test_archived_days_count_like_any_other(firm, db):
         """,
         (firm.ada.id,),
     )
+    touch_days(db, firm.ada.id, [date(2020, 1, 1)])
     assert get(firm.finance, "/summary")["totalTokens"] == 5_000_141_000
     assert get(firm.finance, "/summary", to="2020-12-31")["costUsd"] == "0.000000001"
 
@@ -180,6 +182,6 @@ def test_a_bad_request_says_what_is_wrong(db, client):
 
 
 def test_before_the_warehouse_is_built_the_answer_is_to_try_again(db, client):
-    db.execute("drop schema marts cascade")
+    db.execute("drop schema marts, sums cascade")
     response = client(new_person(db)).get(f"{API}/me/summary")
     assert (response.status_code, response.json()["code"]) == (503, "warehouse_not_built")

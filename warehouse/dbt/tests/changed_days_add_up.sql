@@ -14,7 +14,7 @@ cross join
             + sum(rolled.cache_creation_tokens + rolled.cache_read_tokens) as total_tokens,
             sum(rolled.cost_usd) as cost_usd
         from {{ stored_rows(ref('int_usage_rollup')) }} as rolled
-        where rolled.person_id = days.person_id and rolled.day = days.day
+        where rolled.person_id = days.person_id and rolled.day = days.day and not rolled.is_archived
     ) as built
 cross join
     lateral (

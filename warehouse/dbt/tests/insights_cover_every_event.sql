@@ -16,6 +16,7 @@ with counts as (
             day,
             -events as events
         from {{ ref('int_usage_rollup') }}
+        where not is_archived
         {% if not loop.last %}union all{% endif %}
     {% endfor %}
 )

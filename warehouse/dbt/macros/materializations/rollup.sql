@@ -53,15 +53,8 @@
     cross join {{ one_day() }} as fresh
 {% endmacro %}
 
-{# `offset 0` holds the planner to one index lookup for each day, whatever its statistics say. #}
 {% macro one_day() %}
-    lateral (
-        select * from (
-            {{ sql }}
-        ) as model
-        where model.person_id = days.person_id and model.day = days.day
-        offset 0
-    )
+    {{ rows_of_day('(\n' ~ sql ~ '\n)') }}
 {% endmacro %}
 
 {% macro live_rows(stored, columns) %}

@@ -1,10 +1,10 @@
 models:
   - name: int_usage_rollup
-    description: One row per day, person, device, tool, model, folder and repository that is not archived.
+    description: One row per day, person, device, tool, model, folder and repository, archived or not.
     data_tests:
       - unique_key:
           name: int_usage_rollup_has_a_unique_key
-          arguments: {columns: [day, person_id, device_id, tool, model, project_path, repository]}
+          arguments: {columns: [day, person_id, device_id, tool, model, project_path, repository, is_archived]}
     columns:
       - name: day
         description: "{{ doc('day') }}"
@@ -36,3 +36,5 @@ models:
         description: "{{ doc('cache_savings_usd') }}"
       - name: unpriced_events
         description: "{{ doc('unpriced_events') }}"
+      - name: is_archived
+        description: Whether the row's events have been archived.

@@ -1,48 +1,13 @@
-{#
-    A session can span days, so this is no rollup. It is rebuilt from the first day of any changed
-    session on, from the rows that `sessions_daily` has just stored. A full refresh works in place too.
-#}
-{{ config(
-    materialized='incremental',
-    incremental_strategy='append',
-    full_refresh=false,
-    on_schema_change='append_new_columns',
-    indexes=[{'columns': ['person_id', 'day']}, {'columns': ['person_id', 'last_day']}, {'columns': ['day']}],
-    pre_hook="{{ forget_changed_sessions(stored_rows('sessions_daily')) }}"
-) }}
-{% set stored = stored_rows(ref('sessions_daily')) %}
-
-with
-{% if is_incremental() %}
-    selected as (
-        select part.*
-        from changed_people as changed
-        cross join lateral (
-            select part.* from {{ sessions_since(stored, 'changed.person_id', 'changed.since') }}
-        ) as part
-    ),
-{% endif %}
-
-whole as (
-    {{ whole_sessions('selected' if is_incremental() else stored) }}
-)
-
 select
-    whole.day,
-    whole.person_id,
-    whole.tool,
-    whole.length_bucket,
-    whole.length_order,
-    whole.turns_bucket,
-    whole.turns_order,
-    count(*) as sessions,
-    sum(whole.turns)::bigint as turns,
-    sum(whole.duration_seconds) as duration_seconds,
-    max(whole.last_day) as last_day
-from whole
-{% if is_incremental() %}
-    inner join changed_people as changed on whole.person_id = changed.person_id and whole.day >= changed.since
-{% endif %}
-group by
-    whole.day, whole.person_id, whole.tool,
-    whole.length_bucket, whole.length_order, whole.turns_bucket, whole.turns_order
+    day,
+    person_id,
+    tool,
+    length_bucket,
+    length_order,
+    turns_bucket,
+    turns_order,
+    sessions,
+    turns,
+    duration_seconds
+from {{ ref('session_lengths_sums') }}
+where layer = 'day'

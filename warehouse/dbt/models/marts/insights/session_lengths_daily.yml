@@ -38,6 +38,3 @@ models:
       - name: duration_seconds
         data_type: pg_catalog.numeric
         description: The sessions' lengths, summed.
-      - name: last_day
-        data_type: date
-        description: The last day on which any of the sessions went on.

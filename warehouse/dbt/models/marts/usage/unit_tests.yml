@@ -4,10 +4,8 @@ unit_tests:
     given:
       - input: ref('int_usage_rollup')
         rows:
-          - {day: 2026-03-02, device_id: 2, input_tokens: 1, output_tokens: 2, cache_creation_tokens: 3, cache_read_tokens: 4}
-      - input: ref('stg_raw__archived_usage')
-        rows:
-          - {day: 2025-03-01, device_id: 1, input_tokens: 5, output_tokens: 0, cache_creation_tokens: 0, cache_read_tokens: 0}
+          - {day: 2026-03-02, device_id: 2, input_tokens: 1, output_tokens: 2, cache_creation_tokens: 3, cache_read_tokens: 4, is_archived: false}
+          - {day: 2025-03-01, device_id: 1, input_tokens: 5, output_tokens: 0, cache_creation_tokens: 0, cache_read_tokens: 0, is_archived: true}
       - input: ref('stg_app__devices')
         rows:
           - {device_id: 1, merged_into: 2}

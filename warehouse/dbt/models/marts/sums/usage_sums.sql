@@ -1,0 +1,1 @@
+{{ usage_for_readers(ref('int_usage_sums'), 'layer') }}
