@@ -41,12 +41,14 @@ def run_everything(settings: Settings, host: str, port: int, demo: bool) -> None
         api = _command(settings, "api", "serve", "--host", host, "--port", str(port))
         settings = settings.model_copy(update={"public_url": url})
         _publish(home, settings)
-        with step("Building the warehouse"):
-            ensure_built(settings)
-        welcome = _load_demo(settings) if demo else _invite_first_admin(settings)
+        # Agents and apps need not wait for the warehouse. A demo has none, and must not be seen half made.
+        welcome = _load_demo(settings) if demo else []
         with step("Starting the web service"):
             supervisor.adopt(api).start()
             api.wait_until(lambda: accepts_connections(reach, port))
+        welcome = welcome or _invite_first_admin(settings)
+        with step("Building the warehouse"):
+            ensure_built(settings)
         say(f"\nTokenhouse is running at {url}", "bold")
         say("\n".join([*welcome, ""]))
         _start_pipeline(supervisor, settings, home)

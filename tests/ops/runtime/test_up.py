@@ -5,9 +5,15 @@ import httpx
 import psutil
 import pytest
 
+from tests.support.events import new_event, upload
+from tests.support.servers import HMAC_KEY
 from tests.support.stack import Instance, eventually
+from tests.support.web import new_person
+from tokenhouse_api.database import scalar
+from tokenhouse_api.tokens.store import create_token
 from tokenhouse_ops.runtime.child import Child, stop_leftovers
 from tokenhouse_ops.runtime.home import free_port
+from tokenhouse_ops.warehouse.dbt import warehouse_lock
 
 
 def refusal(instance, *arguments):
@@ -86,3 +92,15 @@ def test_up_restarts_children_survives_a_kill_and_stops_them_all(tmp_path):
         # With nothing running, a command starts the database for itself.
         assert "admin@example.com" in instance.run("user", "list").stdout
         assert instance.child("postgres") is None
+
+
+def test_uploads_are_accepted_while_the_marts_are_being_built(db, settings, tmp_path):
+    token = create_token(db, new_person(db).id, "laptop").token
+    shared = {"database_url": settings.database_url, "register_bonus_hmac_key": HMAC_KEY}
+    with Instance(tmp_path / "replica", **shared) as replica, httpx.Client(base_url=replica.url) as client:
+        with warehouse_lock(settings):
+            replica.launch("serve")
+            assert eventually(lambda: upload(client, token, [new_event()])).json()["accepted"] == 1
+            assert client.get("/healthz").json()["code"] == "warehouse_not_built"
+        replica.wait_until_healthy()
+    assert scalar(db, "select sum(events) from marts.usage_daily") == 1
