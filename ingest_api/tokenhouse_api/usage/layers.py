@@ -13,13 +13,15 @@ Period = Literal["year", "month", "day"]
 PERIODS: tuple[Period, ...] = ("year", "month", "day")
 _DAY = timedelta(days=1)
 
-_BY_MODEL = {"person_id", "device_id", "tool", "model"}
-_BY_PROJECT = {"person_id", "device_id", "project", "project_path"}
-# As the model `int_usage_sums` defines them, smallest first. A layer named for its period alone has all.
-_NARROW_LAYERS: dict[tuple[str, Period], dict[str, set[str]]] = {
-    ("usage_sums", "year"): {"year by model": _BY_MODEL, "year by project": _BY_PROJECT},
-    ("usage_sums", "month"): {"month by model": _BY_MODEL, "month by project": _BY_PROJECT},
-    ("usage_sums", "day"): {"day by model": {"tool", "model"}, "day by person": {"person_id"}},
+_BY = {
+    "model": {"person_id", "device_id", "tool", "model"},
+    "project": {"person_id", "device_id", "project", "project_path"},
+}
+# The layers that `int_usage_sums` defines, smallest first. One named for its period alone has every column.
+_NARROW_USAGE = {
+    "day by model alone": {"tool", "model"},
+    "day by person alone": {"person_id"},
+    **{f"{period} by {name}": kept for period in PERIODS for name, kept in _BY.items()},
 }
 
 
@@ -30,8 +32,10 @@ class Span(NamedTuple):
 
 
 def layer_with(mart: str, period: Period, columns: set[str]) -> str:
-    narrow = _NARROW_LAYERS.get((mart, period), {})
-    return next((layer for layer, kept in narrow.items() if columns <= kept), period)
+    narrow = _NARROW_USAGE if mart == "usage_sums" else {}
+    return next(
+        (name for name, kept in narrow.items() if name.startswith(period) and columns <= kept), period
+    )
 
 
 def cover(first_day: date, last_day: date, longest: Period, cuts: Sequence[date] = ()) -> list[Span]:

@@ -82,10 +82,13 @@ _COLUMNS_READ = {
     **{name: (name,) for name in ("project", "tool", "model")},
     "q": ("person_id", "project", "tool", "model"),
 }
-# What must hold of a whole session if any of its days is selected.
-_OF_WHOLE_SESSIONS = {
-    **{name: _CONDITIONS[name] for name in ("own_id", "user_id", "tool")},
+_OF_PEOPLE = {
+    **{name: _CONDITIONS[name] for name in ("own_id", "user_id")},
     **{team: f"u.person_id = any(%({team}_members)s::integer[])" for team in ("own_team_id", "team_id")},
+}
+# What must hold of a whole session if any of its days is selected.
+_OF_WHOLE_SESSIONS = _OF_PEOPLE | {
+    "tool": _CONDITIONS["tool"],
     "first_day": "u.last_day >= %(first_day)s",
     "last_day": "u.first_day <= %(last_day)s",
 }
@@ -136,9 +139,9 @@ class Selection:
         count comes to zero does not exist, and the query must leave it out.
         """
         needed = {*columns, *(column for name in self._given() for column in _COLUMNS_READ.get(name, ()))}
-        cuts = self._team_changes() if "team_id" in needed and longest != "day" else {}
-        needed = {"person_id" if column == "team_id" else column for column in needed}
         days = self.filters.first_day or date.min, self.filters.last_day or date.max
+        cuts = self._team_changes(*days) if "team_id" in needed and longest != "day" else {}
+        needed = {"person_id" if column == "team_id" else column for column in needed}
         spans = " or ".join(
             f"layer = '{layer_with(mart, period, needed)}' and day between '{first_day}' and '{last_day}'"
             for period, first_day, last_day in cover(*days, longest)
@@ -193,18 +196,20 @@ class Selection:
             if team_id
         }
 
-    def _team_changes(self) -> dict[int, list[date]]:
+    def _team_changes(self, first_day: date, last_day: date) -> dict[int, list[date]]:
         """The days on which people joined or left a team, where they have usage on both sides."""
+        given = self._given()
+        of_people = [condition for name, condition in _OF_PEOPLE.items() if name in given]
         rows = self.db.execute(
-            """
-            select m.person_id, array_agg(cut) as cuts
-            from app.team_memberships m, unnest(array[m.first_day, m.last_day + 1]) as cut
-            where (%(people)s::integer[] is null or m.person_id = any(%(people)s))
-                and cut > (select min(day) from raw.day_versions where person_id = m.person_id)
-                and cut <= (select max(day) from raw.day_versions where person_id = m.person_id)
-            group by m.person_id
+            f"""
+            select u.person_id, array_agg(cut) as cuts
+            from app.team_memberships u, unnest(array[u.first_day, u.last_day + 1]) as cut
+            where {" and ".join(of_people) or "true"} and cut > %(after)s and cut <= %(until)s
+                and cut > (select min(day) from raw.day_versions where person_id = u.person_id)
+                and cut <= (select max(day) from raw.day_versions where person_id = u.person_id)
+            group by u.person_id
             """,
-            {"people": next(iter(self._members.values()), None)},
+            given | {"after": first_day, "until": last_day},
             prepare=False,
         )
         return dict(rows.fetchall())

@@ -9,7 +9,8 @@
     layers={
         'year': none, 'year by model': by_model, 'year by project': by_project,
         'month': none, 'month by model': by_model, 'month by project': by_project,
-        'day by model': ['tool', 'model'], 'day by person': ['person_id'],
+        'day by model': by_model, 'day by project': by_project,
+        'day by model alone': ['tool', 'model'], 'day by person alone': ['person_id'],
     },
 ) }}
 

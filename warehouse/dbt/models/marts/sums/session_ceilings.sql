@@ -7,7 +7,6 @@ select
     cost_usd
 from {{ ref('int_stored_sessions') }}
 union all
--- Too high, because it counts each stored part of a pending day beside its live one.
 select
     changed.person_id,
     changed.tool,
@@ -35,5 +34,11 @@ cross join
             max(part.day) as last_day,
             sum(part.cost_usd) as cost_usd
         from {{ stored_rows(ref('sessions_daily')) }} as part
-        where part.person_id = changed.person_id and part.session_id = changed.session_id
+        where
+            part.person_id = changed.person_id
+            and part.session_id = changed.session_id
+            and not (
+                select days.is_pending from {{ ref('stg_raw__day_versions') }} as days
+                where days.person_id = part.person_id and days.day = part.day
+            )
     ) as earlier
