@@ -7,8 +7,6 @@ from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from random import Random
 
-import msgspec
-
 from benchmarks import data, support
 from ffctk.event import MAX_BATCH_EVENTS
 from tokenhouse_api.alerts import budgets, watch
@@ -16,6 +14,7 @@ from tokenhouse_api.cursor.export import TOKEN_COLUMNS, read_export
 from tokenhouse_api.cursor.imports import import_export
 from tokenhouse_api.cursor.records import events_by_address
 from tokenhouse_api.database import Connection, connect, scalar
+from tokenhouse_api.events.decode import as_if_uploaded
 from tokenhouse_api.events.ingest import ingest
 from tokenhouse_api.identity.people import add_person
 from tokenhouse_api.instance import read_instance
@@ -73,16 +72,22 @@ def time_import(url: str, rows: int) -> list[str]:
         export = cursor_export(rows, seed=1)
         first, again = (median_ms(lambda: import_export(db, export), runs=1) for _ in range(2))
         others = {
-            people[address]: [msgspec.Raw(msgspec.json.encode(event)) for event in events]
+            people[address]: events
             for address, events in events_by_address(read_export(cursor_export(rows, seed=2))).items()
         }
         device_id = scalar(db, "select min(id) from app.devices")
 
         def ingest_alone() -> None:
-            for person_id, raws in others.items():
+            for person_id, events in others.items():
                 with db.transaction():
-                    for start in range(0, len(raws), MAX_BATCH_EVENTS):
-                        ingest(db, person_id, device_id, raws[start : start + MAX_BATCH_EVENTS], 60)
+                    for start in range(0, len(events), MAX_BATCH_EVENTS):
+                        ingest(
+                            db,
+                            person_id,
+                            device_id,
+                            as_if_uploaded(events[start : start + MAX_BATCH_EVENTS]),
+                            60,
+                        )
 
         baseline = median_ms(ingest_alone, runs=1)
     with connect(url) as admin:

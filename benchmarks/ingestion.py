@@ -9,6 +9,7 @@ import threading
 import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from typing import NamedTuple
@@ -29,8 +30,9 @@ from tokenhouse_api.instance import read_instance
 from tokenhouse_api.prices.current import current_pricer
 from tokenhouse_api.tokens.store import create_token
 
-ROUNDS, BATCHES_A_ROUND = 5, 40
+ROUNDS, BATCHES_A_ROUND = 10, 60
 FLEET, FLEET_BATCH, FLEET_PAUSE = 1000, 20, 30
+COPY = f"copy raw.events ({COPY_COLUMNS}) from stdin"
 rng = random.Random()
 
 
@@ -95,21 +97,28 @@ def post(url: str, agent: Agent, bodies: list[bytes]) -> None:
     connection.close()
 
 
-def copy_text(db, agent: Agent, events: list[Event]) -> bytes:
-    """The very rows that the server would write, ready to send: the baseline spends nothing in Python."""
+def priced(db, agent: Agent, events: list[Event]) -> tuple[list[tuple], bytes]:
+    """The very rows that the server would write: as values, and as text that needs no work in Python."""
     sightings = {event_key(event.raw_message_id): Sighting(event, 0, event.ts) for event in events}
     with db.transaction(force_rollback=True):
         db.execute("create temporary table rendered (like raw.events including defaults)")
         write_rows(db, agent.person_id, sightings, current_pricer(db), read_instance(db).zone, "rendered")
-        with db.cursor().copy(f"copy rendered ({COPY_COLUMNS}) to stdout") as rows:
-            return b"".join(map(bytes, rows))
+        rows = db.execute(f"select {COPY_COLUMNS} from rendered").fetchall()
+        with db.cursor().copy(f"copy rendered ({COPY_COLUMNS}) to stdout") as lines:
+            return rows, b"".join(map(bytes, lines))
 
 
-def copy_in(database_url: str, batches: list[bytes]) -> None:
-    with connect(database_url) as db:
-        for batch in batches:
-            with db.cursor().copy(f"copy raw.events ({COPY_COLUMNS}) from stdin") as copy:
-                copy.write(batch)
+def copy_rows(db, batches: list[tuple[list[tuple], bytes]]) -> None:
+    for rows, _ in batches:
+        with db.cursor().copy(COPY) as copy:
+            for row in rows:
+                copy.write_row(row)
+
+
+def copy_text(db, batches: list[tuple[list[tuple], bytes]]) -> None:
+    for _, text in batches:
+        with db.cursor().copy(COPY) as copy:
+            copy.write(text)
 
 
 def timed(work, shares) -> float:
@@ -120,25 +129,19 @@ def timed(work, shares) -> float:
 
 
 def throughput(db, settings, url: str, agents: list[Agent]) -> list[object]:
-    """Rounds alternate, so that checkpoints and caches treat both sides alike."""
-    each, over_http, by_copy = BATCHES_A_ROUND // len(agents), 0.0, 0.0
-    for _ in range(ROUNDS):
-        bodies = [(url, agent, [body_of(new_events(500)) for _ in range(each)]) for agent in agents]
-        rows = [
-            (settings.database_url, [copy_text(db, a, new_events(500)) for _ in range(each)]) for a in agents
-        ]
-        for side in rng.sample(["http", "copy"], 2):
-            if side == "http":
-                over_http += timed(post, bodies)
-            else:
-                by_copy += timed(copy_in, rows)
-    events = ROUNDS * each * len(agents) * 500
-    return [
-        len(agents),
-        f"{events / over_http:,.0f}",
-        f"{events / by_copy:,.0f}",
-        f"{by_copy / over_http:.2f}x",
-    ]
+    """Rounds alternate, so that checkpoints and caches treat both sides alike. The first only warms up."""
+    each, seconds = BATCHES_A_ROUND // len(agents), {post: [], copy_text: [], copy_rows: []}
+    with ExitStack() as stack:
+        copiers = [(stack.enter_context(connect(settings.database_url)), agent) for agent in agents]
+        for _ in range(ROUNDS + 1):
+            for side in rng.sample(list(seconds), len(seconds)):
+                if side is post:
+                    shares = [(url, a, [body_of(new_events(500)) for _ in range(each)]) for a in agents]
+                else:
+                    shares = [(c, [priced(db, a, new_events(500)) for _ in range(each)]) for c, a in copiers]
+                seconds[side].append(timed(side, shares))
+    over_http, *copies = (ROUNDS * each * len(agents) * 500 / sum(times[1:]) for times in seconds.values())
+    return [len(agents), f"{over_http:,.0f}", *(f"{rate:,.0f} ({over_http / rate:.2f}x)" for rate in copies)]
 
 
 def fleet(url: str, agents: list[Agent]) -> list[str]:
@@ -221,7 +224,7 @@ def main() -> None:
                 if only != "latency":
                     print_table(
                         f"500-event batches, {stored:,} events stored (must 0.5x, goal 0.75x)",
-                        ["Clients", "HTTP events/s", "COPY events/s", "Ratio"],
+                        ["Clients", "HTTP events/s", "COPY of ready text", "COPY of ready values"],
                         [throughput(db, settings, url, agents[:clients]) for clients in (1, 4)],
                     )
                 if only != "throughput":

@@ -7,8 +7,6 @@ import uuid
 from collections.abc import Callable
 from datetime import UTC, datetime
 
-import msgspec
-
 from benchmarks import data, support
 from ffctk.event import Event
 from tokenhouse_api.database import Connection, connect, scalar
@@ -63,7 +61,7 @@ def everyone_uploads(db: Connection) -> None:
             for _ in range(EVENTS_A_PERSON)
         ]
         with db.transaction():
-            ingest(db, person_id, device_id, [msgspec.Raw(msgspec.json.encode(each)) for each in events], 30)
+            ingest(db, person_id, device_id, events, 30)
 
 
 def remove_uploads(db: Connection) -> None:

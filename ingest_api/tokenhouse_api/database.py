@@ -1,6 +1,7 @@
 """Connections to PostgreSQL. Whoever opens a transaction owns it; the functions it calls never commit."""
 
 import asyncio
+import select
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from typing import Any, Concatenate, Literal, ParamSpec, TypeVar
@@ -72,8 +73,12 @@ class Database:
         self._slots = asyncio.Semaphore(POOL_SIZE)
 
     def _check(self, db: Connection) -> None:
+        # A server that has gone leaves its last words, or the end of the stream, in the socket.
+        idle = select.poll()
+        idle.register(db, select.POLLIN)
         try:
-            ConnectionPool.check_connection(db)
+            if idle.poll(0):
+                ConnectionPool.check_connection(db)
         except psycopg.OperationalError:
             self._pool.drain()  # one dead connection means a restart, so the rest are dead too
             raise
@@ -100,12 +105,21 @@ class Database:
     ) -> T:
         """Run `work` in a thread and in one transaction, committed on return."""
 
-        def in_transaction() -> T:
-            with self.transaction() as db:
+        def in_transaction(db: Connection) -> T:
+            with db.transaction():
                 return work(db, *args, **kwargs)
 
+        return await self.run_in_autocommit(in_transaction)
+
+    async def run_in_autocommit(self, work: Callable[[Connection], T]) -> T:
+        """For work that mostly reads, and opens a transaction itself when it writes."""
+
+        def connected() -> T:
+            with self._pool.connection() as db:
+                return work(db)
+
         async with self.slot():
-            return await anyio.to_thread.run_sync(in_transaction)
+            return await anyio.to_thread.run_sync(connected)
 
     def close(self) -> None:
         self._pool.close()

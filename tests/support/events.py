@@ -7,6 +7,7 @@ import msgspec
 
 from ffctk.event import Event
 from tokenhouse_api.database import scalar
+from tokenhouse_api.events.decode import as_if_uploaded
 from tokenhouse_api.events.ingest import ingest
 
 ANY_AGE = 36500
@@ -44,9 +45,8 @@ def new_device(db, person, hostname="laptop"):
 def store(db, person, events, device=None, max_age_days=ANY_AGE):
     """Ingest without HTTP, on the person's first device unless told, however old the events are."""
     device = device or scalar(db, "select min(id) from app.devices where owner_id = %s", (person.id,))
-    raws = [msgspec.Raw(msgspec.json.encode(event)) for event in events]
     with db.transaction():
-        return ingest(db, person.id, device or new_device(db, person), raws, max_age_days)
+        return ingest(db, person.id, device or new_device(db, person), as_if_uploaded(events), max_age_days)
 
 
 def agent_headers(token, device=None, hostname="laptop", os_user="dev"):

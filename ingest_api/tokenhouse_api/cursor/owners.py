@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from datetime import timedelta
 
-import msgspec
-
 from ffctk.event import MAX_BATCH_EVENTS, Event
 from tokenhouse_api.database import Connection, scalar
+from tokenhouse_api.events.decode import as_if_uploaded
 from tokenhouse_api.events.ingest import Outcome, ingest
 from tokenhouse_api.events.store import lock_person
 
@@ -34,10 +33,11 @@ def store_for(db: Connection, person_id: int, events: Sequence[Event]) -> Outcom
     lock_person(db, person_id)
     device_id = _import_device(db, person_id)
     _match_rounded_times(db, person_id, events)
-    raws = [msgspec.Raw(msgspec.json.encode(event)) for event in events]
     outcomes = [
-        ingest(db, person_id, device_id, raws[start : start + MAX_BATCH_EVENTS], ANY_AGE_DAYS)
-        for start in range(0, len(raws), MAX_BATCH_EVENTS)
+        ingest(
+            db, person_id, device_id, as_if_uploaded(events[start : start + MAX_BATCH_EVENTS]), ANY_AGE_DAYS
+        )
+        for start in range(0, len(events), MAX_BATCH_EVENTS)
     ]
     return Outcome(*map(sum, zip(*outcomes, strict=True)))
 

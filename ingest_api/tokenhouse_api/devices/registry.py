@@ -43,7 +43,8 @@ def register(
     }
     device = _find(db, upload)
     if device is None or not device.knows_token:
-        _introduce(db, upload)
+        with db.transaction():
+            _introduce(db, upload)
         device = _find(db, upload)
     if device.has_news:
         _note_sighting(db, device.id, upload)

@@ -1,6 +1,8 @@
 """From uploaded bytes to events. Each event is judged apart, so a bad one never blocks its batch."""
 
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 from decimal import Decimal
 from typing import Any, NamedTuple
 
@@ -20,24 +22,40 @@ class Malformed(NamedTuple):
     fault: str
 
 
-# A list would be decoded whole before its length was checked; this stops at the first event too many.
-_Slots = msgspec.defstruct(
-    "Events",
-    [(f"event_{n}", Raw, Raw()) for n in range(MAX_BATCH_EVENTS)],
-    array_like=True,
-    forbid_unknown_fields=True,
-)
-_batch: msgspec.json.Decoder[Any] = msgspec.json.Decoder(msgspec.defstruct("Batch", [("events", _Slots)]))
+def _batch_of(item: type) -> msgspec.json.Decoder[Any]:
+    """A list would be decoded whole before its length was checked. Slots stop at the first event too many."""
+    fields = [(f"event_{n}", item, None) for n in range(MAX_BATCH_EVENTS)]
+    slots = msgspec.defstruct("Events", fields, array_like=True, forbid_unknown_fields=True)
+    return msgspec.json.Decoder(msgspec.defstruct("Batch", [("events", slots)]))
+
+
+_valid_batch, _batch = _batch_of(Event), _batch_of(Raw)
 _event = msgspec.json.Decoder(Event)
 _FIELDS = msgspec.structs.fields(Event)
 _allowed = msgspec.json.Decoder(msgspec.defstruct("Allowed", [(f.encode_name, Raw, Raw()) for f in _FIELDS]))
 _ESCAPE = re.compile(rb"\\(?:\\|ud[89ab]..\\ud[c-f]..|(ud[89a-f]..))", re.IGNORECASE)
 # From zero to under a million dollars, as Python prints a decimal.
 _AMOUNT = re.compile(r"\d{1,6}(\.\d{1,40})?(E-\d\d?|E\+[1-5])?")
-_NUL = re.compile(rb"\\u0000")
 
 
-def split_batch(body: bytes) -> list[Raw]:
+def decode_batch(body: bytes) -> Sequence[Event | Malformed]:
+    with suppress(msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        events = _filled(_valid_batch.decode(body))
+        # The search for one byte is many times quicker, and usually enough.
+        if all(map(_is_sound, events)) and not (b"\\" in body and rb"\u0000" in body):
+            return events
+    return [_decode_event(raw) for raw in _split_batch(body)]
+
+
+def as_if_uploaded(events: Sequence[object]) -> Sequence[Event | Malformed]:
+    return decode_batch(msgspec.json.encode({"events": events}))
+
+
+def _filled(batch: Any) -> list[Any]:
+    return [item for item in msgspec.structs.astuple(batch.events) if item is not None]
+
+
+def _split_batch(body: bytes) -> list[Raw]:
     try:
         try:
             batch = _batch.decode(body)
@@ -51,22 +69,23 @@ def split_batch(body: bytes) -> list[Raw]:
             raise TooLarge(N_("A batch holds at most %(limit)s events."), limit=MAX_BATCH_EVENTS) from None
         message = N_("The body must be a JSON object with a list named events.")
         raise Problem(message, code="malformed_body") from None
-    return [raw for raw in msgspec.structs.astuple(batch.events) if raw]
+    return _filled(batch)
 
 
-def decode_event(raw: Raw) -> Event | Malformed:
-    try:
+def _decode_event(raw: Raw) -> Event | Malformed:
+    with suppress(msgspec.DecodeError, UnicodeDecodeError):
         event = _event.decode(raw)
-    except (msgspec.DecodeError, UnicodeDecodeError):
-        return _salvage(raw)
-    if (
-        event.ts.year not in YEARS
-        or event.cache_creation_1h_tokens > event.cache_creation_tokens
-        or not _is_amount(event.estimated_cost_usd)
-        or (_NUL.search(raw) and any(map(_holds_nul, msgspec.structs.astuple(event))))
-    ):
-        return _salvage(raw)
-    return event
+        if _is_sound(event) and not any(map(_holds_nul, msgspec.structs.astuple(event))):
+            return event
+    return _salvage(raw)
+
+
+def _is_sound(event: Event) -> bool:
+    return (
+        event.ts.year in YEARS
+        and event.cache_creation_1h_tokens <= event.cache_creation_tokens
+        and _is_amount(event.estimated_cost_usd)
+    )
 
 
 def _is_amount(estimate: Decimal | None) -> bool:

@@ -16,12 +16,13 @@ from tokenhouse_api.events.store import known_keys, lock_person, save
 Reason = Literal["too_old", "in_future", "invalid"]
 MAX_INVALID_PER_PERSON = 1000
 RELEASE_CHUNK = 5000
+HELD_COUNT = "select count(*) from raw.held_events where person_id = %s"
 
 _decode = msgspec.json.Decoder(Event).decode
 
 
 def held_count(db: Connection, person_id: int) -> int:
-    return int(scalar(db, "select count(*) from raw.held_events where person_id = %s", (person_id,)))
+    return int(scalar(db, HELD_COUNT, (person_id,)))
 
 
 def take_back(db: Connection, person_id: int, keys: Iterable[str]) -> dict[str, Sighting]:

@@ -23,10 +23,10 @@ COPY_COLUMNS = (
 _TOOL_NAMES = Event.__struct_fields__.index("tool_names")
 _TS = Event.__struct_fields__.index("ts")
 # Small enough that PostgreSQL stores one part while the next is being priced.
-_ROWS_A_WRITE = 125
+_ROWS_A_WRITE = 72
 _JSON_AS_CSV = r"format csv, escape E'\\', null 'null'"
 _JSON_ESCAPE = re.compile(rb'\\(?:["\\]|(u....|.))')
-_encode_lines = msgspec.json.Encoder().encode_lines
+_encode = msgspec.json.Encoder().encode
 
 
 class Sighting(msgspec.Struct, gc=False):
@@ -101,7 +101,7 @@ def _as_csv(rows: list[list[Any]]) -> bytes:
 
     CSV knows only the escapes for the quote and the backslash, so control characters go back in raw.
     """
-    lines = _encode_lines(rows)[1:-2].replace(b"]\n[", b"\n") + b"\n"
+    lines = b"\n".join([_encode(row)[1:-1] for row in rows]) + b"\n"
     return _JSON_ESCAPE.sub(_unescape_control, lines)
 
 

@@ -58,6 +58,15 @@ def known_keys(db: Connection, keys: Iterable[str]) -> set[str]:
     return {key for (key,) in rows.fetchall()}
 
 
+def any_retired(db: Connection, keys: Iterable[str]) -> bool:
+    found = db.execute(
+        "select from raw.retired_events where event_key = any((select %s::text::uuid[])::uuid[]) limit 1",
+        (key_array(keys),),
+        prepare=False,
+    )
+    return found.rowcount > 0
+
+
 def save(db: Connection, person_id: int, new: dict[str, Sighting], seen_again: dict[str, Sighting]) -> None:
     """Insert the new events, and let this person's own known ones grow."""
     grown, days = {}, set()

@@ -11,14 +11,15 @@ from prometheus_client import Counter
 from ffctk.event import MAX_BATCH_EVENTS, MAX_NAME_LENGTH, Event
 from tokenhouse_api.database import Connection, one
 from tokenhouse_api.devices.registry import Device, register
-from tokenhouse_api.errors import N_, Forbidden, Invalid
-from tokenhouse_api.events.decode import split_batch
-from tokenhouse_api.events.held import held_count
+from tokenhouse_api.errors import N_, Invalid
+from tokenhouse_api.events.decode import decode_batch
+from tokenhouse_api.events.held import HELD_COUNT
 from tokenhouse_api.events.ingest import ingest
 from tokenhouse_api.tokens.store import Bearer, authenticate
 from tokenhouse_api.web.context import bearer_of, context_of
+from tokenhouse_api.web.direct import DirectRoute
 
-router = APIRouter(tags=["Ingestion"])
+router = APIRouter(tags=["Ingestion"], route_class=DirectRoute)
 EVENTS = Counter("tokenhouse_events", "Uploaded events, by what became of them", ["outcome"])
 
 
@@ -54,18 +55,18 @@ async def upload_events(request: Request) -> Response:
     """Upload a batch with `Authorization: Bearer ffai_...`. An empty batch is a heartbeat."""
     database = context_of(request).database
     # Admitted before the body is read, and with no connection held while a slow one arrives.
-    admitted = await database.run(_admit, request)
-    if isinstance(admitted, Forbidden):
-        raise admitted
-    receipt, pricing_version = await database.run(_store, request, *admitted, await request.body())
+    admitted = await database.run_in_autocommit(lambda db: _admit(db, request))
+    body = await request.body()
+    receipt, pricing_version = await database.run_in_autocommit(
+        lambda db: _store(db, request, *admitted, body)
+    )
     for outcome in ("accepted", "deduped", "rejected"):
         EVENTS.labels(outcome).inc(getattr(receipt, outcome))
     headers = {"X-Pricing-Version": str(pricing_version)}
     return Response(msgspec.json.encode(receipt), 202, headers, "application/json")
 
 
-def _admit(db: Connection, request: Request) -> tuple[Bearer, Device] | Forbidden:
-    """A refusal is returned, not raised, so that the sighting of a blocked device is committed."""
+def _admit(db: Connection, request: Request) -> tuple[Bearer, Device]:
     bearer = authenticate(db, bearer_of(request))
     try:
         uuid = UUID(request.headers.get("x-device-id", ""))
@@ -73,10 +74,7 @@ def _admit(db: Connection, request: Request) -> tuple[Bearer, Device] | Forbidde
         raise Invalid(N_("The header %(name)s is missing or malformed."), name="X-Device-Id") from None
     hostname, os_user = _name(request, "X-Hostname"), _name(request, "X-Os-User")
     version = _name(request, "X-Agent-Version") if "x-agent-version" in request.headers else None
-    try:
-        device = register(db, bearer, uuid, hostname, os_user, version)
-    except Forbidden as refusal:
-        return refusal
+    device = register(db, bearer, uuid, hostname, os_user, version)
     context = context_of(request)
     context.limiter.hit(f"token/{bearer.token_id}", context.settings.rate_limit_per_minute)
     return bearer, device
@@ -93,8 +91,10 @@ def _store(
     db: Connection, request: Request, bearer: Bearer, device: Device, body: bytes
 ) -> tuple[Receipt, int]:
     max_age_days = context_of(request).settings.max_event_age_days
-    outcome = ingest(db, bearer.person_id, device.id, split_batch(body), max_age_days)
-    epoch, version = one(
-        db, "select epoch::text, (select max(version) from app.rate_cards) from app.instance"
+    outcome = ingest(db, bearer.person_id, device.id, decode_batch(body), max_age_days)
+    epoch, version, held = one(
+        db,
+        f"select epoch::text, (select max(version) from app.rate_cards), ({HELD_COUNT}) from app.instance",
+        (bearer.person_id,),
     )
-    return Receipt(*outcome, held_count(db, bearer.person_id), device.uuid, epoch), version
+    return Receipt(*outcome, held, device.uuid, epoch), version

@@ -1,14 +1,11 @@
 """The routes that the apps' back ends call."""
 
-import inspect
-from collections.abc import Callable, Coroutine
 from functools import cache
 from typing import Annotated, Any, TypeVar
 from uuid import UUID
 
 import msgspec
 from fastapi import APIRouter, Depends, Query, Request, Response
-from fastapi.routing import APIRoute
 
 from tokenhouse_api.errors import Invalid, Problem, TooLarge
 from tokenhouse_api.points import reading, wire
@@ -18,20 +15,13 @@ from tokenhouse_api.points.openapi import described
 from tokenhouse_api.points.refusals import no_run
 from tokenhouse_api.points.runs import Finish, Record, Settle, Start
 from tokenhouse_api.points.service import Service, authorized
+from tokenhouse_api.web.direct import DirectRoute
 
 T = TypeVar("T")
 AUDIT_PAGE = 1000
 
 
-class _DirectRoute(APIRoute):
-    """Hands the request straight to a route that takes nothing else, which spares a tenth of its time."""
-
-    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        takes_only_request = list(inspect.signature(self.endpoint).parameters) == ["request"]
-        return self.endpoint if takes_only_request else super().get_route_handler()
-
-
-router = APIRouter(prefix="/api/v1/points", tags=["Points"], route_class=_DirectRoute)
+router = APIRouter(prefix="/api/v1/points", tags=["Points"], route_class=DirectRoute)
 
 
 class _UncheckedBatch(msgspec.Struct):

@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
+from hashlib import sha256
 
 import bcrypt
 
@@ -14,9 +15,11 @@ from tokenhouse_api.identity.names import clean_name
 PREFIX_LENGTH = 12
 TOKEN_LENGTH = 48
 MAX_ACTIVE_TOKENS = 100
-# A token is 256 random bits, which no work factor makes harder to guess. The lowest one is fast
-# enough to check on every request, so no cache can outlive a revocation.
+# A token is 256 random bits, which no work factor makes harder to guess.
 BCRYPT_COST = 4
+# For each stored hash, the SHA-256 of the token that matched it. This spares only bcrypt's millisecond:
+# the hash is read on every request, so nothing here outlives a revocation.
+_matched: dict[str, bytes] = {}
 
 
 @dataclass(frozen=True)
@@ -109,12 +112,20 @@ def authenticate(db: Connection, token: str) -> Bearer:
             (token[:PREFIX_LENGTH],),
         )
         for row in candidates.fetchall():
-            if bcrypt.checkpw(token.encode(), row.secret_hash.encode()):
+            if _matches(token, row.secret_hash):
                 bearer = Bearer(row.id, row.person_id)
                 if row.use_is_news:
-                    _note_use(db, bearer)
+                    with db.transaction():
+                        _note_use(db, bearer)
                 return bearer
     raise Unauthenticated(N_("The token is missing, unknown or revoked."), code="invalid_token")
+
+
+def _matches(token: str, secret_hash: str) -> bool:
+    digest = sha256(token.encode()).digest()
+    if secret_hash not in _matched and bcrypt.checkpw(token.encode(), secret_hash.encode()):
+        _matched[secret_hash] = digest
+    return secrets.compare_digest(_matched.get(secret_hash, b""), digest)
 
 
 def _note_use(db: Connection, bearer: Bearer) -> None:

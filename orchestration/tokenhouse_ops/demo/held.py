@@ -6,6 +6,7 @@ import msgspec
 
 from ffctk.event import Event
 from tokenhouse_api.database import Connection
+from tokenhouse_api.events.decode import as_if_uploaded
 from tokenhouse_api.events.ingest import ingest
 from tokenhouse_ops.demo.enrolment import Enrolled
 from tokenhouse_ops.demo.staff import HELD_HISTORY, LATE_UPLOADS, REPOSITORY_PREFIX
@@ -23,8 +24,7 @@ def upload_doubtful_events(db: Connection, everyone: list[Enrolled]) -> None:
         msgspec.structs.replace(_event(traveller, 20 + turn, now), output_tokens=-1) for turn in range(3)
     ]
     for person, events in ((newcomer, earlier_history), (traveller, wrong_clock + damaged)):
-        batch = [msgspec.Raw(msgspec.json.encode(event)) for event in events]
-        ingest(db, person.person_id, person.device_ids[0], batch, MAX_AGE_DAYS)
+        ingest(db, person.person_id, person.device_ids[0], as_if_uploaded(events), MAX_AGE_DAYS)
 
 
 def _event(person: Enrolled, turn: int, ts: datetime) -> Event:

@@ -175,3 +175,19 @@ def test_repricing_changes_only_the_events_whose_price_changed(db):
         assert reprice_person(db, person.id) == 1
     costs = db.execute("select model, list_cost_usd from raw.events").fetchall()
     assert dict(costs) == {"claude-sonnet-4-6": Decimal("0.024"), "in-house": Decimal("0.0235")}
+
+
+@pytest.mark.parametrize("place", [0, 1, 499])
+def test_one_known_event_is_found_anywhere_in_a_large_batch(db, place):
+    sender, other, erased = (new_person(db) for _ in range(3))
+    for owner in (sender, other, erased):
+        batch = [new_event() for _ in range(500)]
+        store(db, owner, [replace(batch[place], output_tokens=1)])
+        if owner is erased:
+            with db.transaction():
+                erase_person(db, erased.id)
+        assert store(db, sender, batch) == (499, 1, 0)
+        outputs = {event.raw_message_id: event.output_tokens for event in stored_events(db)}
+        expected = {sender: batch[place].output_tokens, other: 1, erased: None}[owner]
+        assert outputs.get(batch[place].raw_message_id) == expected
+    assert scalar(db, "select count(*) from raw.events") == 3 * 499 + 2

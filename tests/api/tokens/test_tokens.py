@@ -70,3 +70,10 @@ def test_the_commands_allow_plain_http_only_where_the_agent_would_refuse(site, n
     *commands, is_unencrypted = install_commands(site, "ffai_x")
     assert ["--allow-http" in command for command in commands] == [needs_option] * 3
     assert is_unencrypted == needs_option
+
+
+def test_a_token_in_use_does_not_vouch_for_another_with_its_prefix(client, db):
+    token = store.create_token(db, new_person(db).id, "laptop").token
+    forged = token[:-1] + ("A" if token[-1] != "A" else "B")
+    statuses = [upload(client(), offered, []).status_code for offered in (forged, token, forged, token)]
+    assert statuses == [401, 202, 401, 202]
