@@ -69,6 +69,7 @@ def _version(db: sqlite3.Connection) -> int:
 
 
 def _create(db: sqlite3.Connection) -> None:
+    db.execute("pragma page_size = 16384")  # A first scan then makes a quarter of the writes.
     for attempts_left in reversed(range(100)):
         try:
             db.execute("pragma journal_mode = wal")

@@ -2,6 +2,8 @@
 
 from datetime import datetime
 from decimal import Decimal
+from functools import cache
+from operator import attrgetter
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -84,6 +86,7 @@ _PLACE = (
     *("worktree_label", "cwd_basename", "agent_version_event", "turn_index"),
 )
 _TOOLS = ("tool_use_count", "tool_names")
+_getter = cache(attrgetter)
 
 
 def merge(a: Event, b: Event) -> Event:
@@ -94,19 +97,23 @@ def merge(a: Event, b: Event) -> Event:
         return a if a.tool < b.tool else b
     # A Codex copy may lack the model, so there the model comes from the original, as the place does.
     usage, place = (_USAGE, _PLACE + _MODEL) if a.tool == "codex" else (_USAGE + _MODEL, _PLACE)
-    fullest = max(a, b, key=lambda event: _fullness(event, usage))
-    original = min(a, b, key=lambda event: _known_first(event, place))
-    busiest = max(a, b, key=lambda event: (event.tool_use_count, event.tool_names))
-    groups = ((fullest, usage), (original, place), (busiest, _TOOLS))
-    return msgspec.structs.replace(
-        a, **{name: getattr(winner, name) for winner, names in groups for name in names}
+    (usage_a, usage_b), (place_a, place_b), (tools_a, tools_b) = (
+        map(_getter(*names), (a, b)) for names in (usage, place, _TOOLS)
     )
+    taken: dict[str, Any] = {}
+    if usage_a != usage_b and _fullness(b, usage_b) > _fullness(a, usage_a):
+        taken.update(zip(usage, usage_b, strict=True))
+    if place_a != place_b and _known_first(place_b) < _known_first(place_a):
+        taken.update(zip(place, place_b, strict=True))
+    if tools_b > tools_a:
+        taken.update(zip(_TOOLS, tools_b, strict=True))
+    return msgspec.structs.replace(a, **taken)
 
 
-def _fullness(event: Event, names: tuple[str, ...]) -> tuple[Any, ...]:
-    ties = [(value is not None, value) for value in (getattr(event, name) for name in names)]
+def _fullness(event: Event, usage: tuple[Any, ...]) -> tuple[Any, ...]:
+    ties = [(value is not None, value) for value in usage]
     return event.output_tokens, event.stop_reason is not None, event.total_tokens, ties
 
 
-def _known_first(event: Event, names: tuple[str, ...]) -> list[tuple[bool, Any]]:
-    return [(value is None, value) for value in (getattr(event, name) for name in names)]
+def _known_first(place: tuple[Any, ...]) -> list[tuple[bool, Any]]:
+    return [(value is None, value) for value in place]

@@ -68,7 +68,7 @@ def merge_records(a: Record, b: Record) -> Record:
     assert isinstance(merged, Record)
     original = a if (merged.ts, merged.cwd_basename) == (a.ts, a.cwd_basename) else b
     merged = replace(merged, cwd=original.cwd)
-    if not a.tool_ids and not b.tool_ids:
+    if not (a.tool_ids or b.tool_ids) or (a.tool_ids, a.tool_names) == (b.tool_ids, b.tool_names):
         return merged
     first, second = (b, a) if set(a.tool_ids) < set(b.tool_ids) else (a, b)
     calls = dict(zip(first.tool_ids + second.tool_ids, first.tool_names + second.tool_names, strict=False))

@@ -1,6 +1,7 @@
 """Every case gives its known totals, however its bytes arrive."""
 
 import json
+import os
 import re
 from decimal import Decimal
 from itertools import pairwise
@@ -10,9 +11,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ffctk import scan
+from ffctk import reading
 from ffctk.commands.local import read_logs
 from ffctk.database import with_state
+from ffctk.errors import Problem
 from ffctk.event import Event
 from tests.agent.support import CASE_NAMES, CASES, COUNTERS, assert_gives_expected, totals_of
 
@@ -95,8 +97,26 @@ def test_several_processes_read_the_same_as_one(laptop, monkeypatch, start_metho
     laptop.wipe()
     for name in CASE_NAMES:
         laptop.add_case(name)
-    monkeypatch.setattr(scan, "_BYTES_PER_PROCESS", 1)
-    monkeypatch.setattr(scan, "_START_METHOD", start_method)
-    monkeypatch.setattr(scan, "_cores", lambda: 3)
+    monkeypatch.setattr(reading, "_BYTES_PER_PROCESS", 1)
+    monkeypatch.setattr(reading, "_SHARE_BYTES", 30_000)
+    monkeypatch.setattr(reading, "_START_METHOD", start_method)
+    monkeypatch.setattr(reading, "_cores", lambda: 3)
 
     assert sorted(map(repr, laptop.events())) == sorted(map(repr, alone))
+
+
+def test_a_helper_that_dies_is_reported_and_the_next_report_is_whole(laptop, monkeypatch):
+    for name in CASE_NAMES:
+        laptop.add_case(name)
+    with monkeypatch.context() as patch:
+        patch.setattr(reading, "_BYTES_PER_PROCESS", 1)
+        patch.setattr(reading, "_SHARE_BYTES", 30_000)
+        patch.setattr(reading, "_cores", lambda: 2)
+        patch.setattr(reading, "_help", lambda *_: os._exit(1))
+        with pytest.raises(Problem, match="died"):
+            with_state(read_logs)
+    resumed = laptop.events()
+    laptop.wipe()
+    for name in CASE_NAMES:
+        laptop.add_case(name)
+    assert sorted(map(repr, resumed)) == sorted(map(repr, laptop.events()))

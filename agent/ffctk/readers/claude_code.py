@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
-from itertools import filterfalse
 from typing import Any
 
 import msgspec
@@ -16,6 +15,8 @@ from ffctk.readers.base import DECODE_ERRORS, WHOLE_LINE, Reader, Tokens
 from ffctk.record import Completion, Findings, Record, basename
 
 _SHORTEST_REAL_ID = 20
+# Up to this length, searching a line is quicker than judging it by its start.
+_LONG_LINE = 4096
 _OPEN = ord("{")
 _CALLS_FILE = "calls.jsonl.record"
 _DESKTOP_FOLDER = "local-agent-mode-sessions"
@@ -105,13 +106,10 @@ class BareLine(Struct, rename="camel", gc=False):
     attachment: Attachment | None = None
     tool_use_result: Raw = Raw()
 
-    @property
-    def copied(self) -> bool:
-        return bool(self.request_session_id) and self.request_session_id != self.session_id
-
     def precedence(self) -> tuple[bool, Any, bool]:
-        """The least of a response's lines is its original."""
-        return self.request_session_id is not None and self.copied, self.timestamp, self.is_sidechain is True
+        """Whether it is a copy, its time, and whether it is a subagent's. The least is the original."""
+        copied = self.request_session_id != self.session_id if self.request_session_id else False
+        return copied, self.timestamp, self.is_sidechain is True
 
 
 class Line(BareLine, rename="camel", gc=False):
@@ -121,11 +119,11 @@ class Line(BareLine, rename="camel", gc=False):
 class Response:
     """The lines of one response: the fullest one's usage, the original one's place, and every tool call."""
 
-    __slots__ = ("agent", "model", "origin", "stop_reason", "tools", "usage")
+    __slots__ = ("agent", "model", "origin", "precedence", "stop_reason", "tools", "usage")
 
     def __init__(self, line: BareLine, model: str | None, stop_reason: str | None, usage: Usage) -> None:
         self.origin, self.model, self.stop_reason, self.usage = line, model, stop_reason, usage
-        self.agent = line.agent_id
+        self.agent, self.precedence = line.agent_id, line.precedence()
         self.tools: dict[str, str] = {}
 
     def add(self, line: BareLine, model: str | None, stop_reason: str | None, usage: Usage) -> None:
@@ -137,8 +135,8 @@ class Response:
             > (self.stop_reason is not None, sum(self.usage.prompt()))
         ):
             self.model, self.stop_reason, self.usage = model, stop_reason, usage
-        if line.precedence() < self.origin.precedence():
-            self.origin = line
+        if (precedence := line.precedence()) < self.precedence:
+            self.origin, self.precedence = line, precedence
         self.agent = self.agent or line.agent_id
 
 
@@ -155,7 +153,7 @@ _decode_bare = msgspec.json.Decoder(BareLine, strict=False).decode
 _decode_result = msgspec.json.Decoder(SubagentResult).decode
 # Lines whose leading top-level fields show that they are neither a response nor a tool result.
 _is_other = re.compile(
-    rb'\{(?:"(?!type")[^"\\]*+":(?:"[^"\\]*+"|[a-z]++),)*+(?:"type":"(?!assistant"|user")|"attachment":)'
+    rb'\{(?:"(?!type")[^"]*+(?<!\\)":(?:"[^"]*+(?<!\\)"|[a-z]++),)*+(?:"type":"(?!assistant"|user")|"attachment":)'
     + WHOLE_LINE
 ).match
 
@@ -201,7 +199,9 @@ class ClaudeCodeReader(Reader[State]):
         unread = iter(lines)
         while (self._holds_calls or self.state.first_cwd is None) and (first := next(unread, None)):
             self._read(first)
-        for raw in filterfalse(_is_other, unread):
+        for raw in unread:
+            if len(raw) > _LONG_LINE and _is_other(raw):
+                continue
             # Every counter's name ends so. The search only rules lines out; fields are read by position.
             if raw.rfind(b'put_tokens"') >= 0 or raw[0] != _OPEN or not raw.endswith(b"}\n"):
                 self._read(raw)
@@ -309,7 +309,7 @@ class ClaudeCodeReader(Reader[State]):
     ) -> Record:
         line, usage, cwd = response.origin, response.usage, response.origin.cwd or ""
         assert line.timestamp is not None
-        project, worktree = _split_worktree(self.state.first_cwd or "")
+        project, worktree, folder = _place(self.state.first_cwd or "", cwd)
         written = counts.cache_creation_input_tokens or 0
         written_1h = (counts.cache_creation and counts.cache_creation.ephemeral_1h_input_tokens) or 0
         return Record(
@@ -328,13 +328,13 @@ class ClaudeCodeReader(Reader[State]):
             inference_geo=usage.inference_geo or None,
             service_tier=usage.service_tier or None,
             git_branch=None if line.git_branch == "HEAD" else line.git_branch or None,
-            worktree_label=worktree or _split_worktree(cwd)[1],
-            cwd_basename=basename(cwd),
+            worktree_label=worktree,
+            cwd_basename=folder,
             agent_version_event=line.version,
             tool_use_count=len(tools),
             tool_names=tuple(tools.values()),
             stop_reason=response.stop_reason,
-            copied=line.copied,
+            copied=response.precedence[0],
             sidechain=line.is_sidechain or self._is_subagent,
             cwd=cwd,
             tool_ids=tuple(tools),
@@ -346,6 +346,12 @@ def _signature(agent_id: str, usage: Usage) -> str:
 
 
 @lru_cache(maxsize=1024)
+def _place(first_cwd: str, cwd: str) -> tuple[str, str | None, str | None]:
+    """A response's project, worktree and folder name."""
+    project, worktree = _split_worktree(first_cwd)
+    return project, worktree or _split_worktree(cwd)[1], basename(cwd)
+
+
 def _split_worktree(path: str) -> tuple[str, str | None]:
     """The project that a folder belongs to, and the worktree's name if it is in one."""
     found = re.search(r"[/\\]\.claude[/\\]worktrees[/\\]([^/\\]+)", path)
