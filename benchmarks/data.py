@@ -1,11 +1,14 @@
 """The synthetic companies that the benchmarks run on. Each is made once and kept.
 
-`python -m benchmarks.data` makes the usual two, or brings them up to the current schema and models.
+`python -m benchmarks.data` makes them, or brings them up to the current schema and models.
+`BENCH_SCALE=10` gives ten times the people and events, from another seed.
 """
 
-import argparse
 import hashlib
+import os
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
 
 from benchmarks import support
@@ -20,16 +23,15 @@ from tokenhouse_ops.demo.history import write_history
 from tokenhouse_ops.demo.staff import hire
 from tokenhouse_ops.warehouse.marts import is_current
 
-SMALL, LARGE = 700_000, 7_000_000
-PEOPLE, SEED = 100, 1
+SCALE = int(os.environ.get("BENCH_SCALE", "1"))
+SMALL, LARGE = 700_000 * SCALE, 7_000_000 * SCALE
+PEOPLE, SEED = 100 * SCALE, 1 if SCALE == 1 else 23
 
 
-def company(
-    server_url: str, events: int = LARGE, people: int = PEOPLE, seed: int = SEED, *, update: bool = False
-) -> Settings:
+def company(server_url: str, events: int = LARGE, *, update: bool = False) -> Settings:
     """Settings for a database with about `events` events and built marts."""
     size = f"{events // 10**6}m" if events % 10**6 == 0 else f"{events // 1000}k"
-    name = f"bench_{size}" + ("" if (people, seed) == (PEOPLE, SEED) else f"_{people}_people_seed_{seed}")
+    name = f"bench_{size}" + ("" if SCALE == 1 else f"_{PEOPLE}_people_seed_{SEED}")
     url = f"{server_url.rpartition('/')[0]}/{name}"
     with connect(server_url) as admin:
         made_with = scalar(
@@ -38,12 +40,12 @@ def company(
         if made_with and not update:
             return support.database(server_url, name)
         if made_with not in (None, _schema_digest()):
-            _remigrate(Settings(database_url=url), people, seed)
+            _remigrate(Settings(database_url=url))
         settings = support.database(server_url, name, fresh=made_with is None)
         with connect(url) as db:
             if made_with is None:
                 with db.transaction():
-                    write_history(db, seed=seed, people=people, events=events)
+                    write_history(db, seed=SEED, people=PEOPLE, events=events)
                 db.execute("vacuum (freeze) raw.events")
             if not is_current(db) or scalar(db, "select 1 from raw.day_versions where is_pending limit 1"):
                 build_marts(settings)
@@ -51,12 +53,25 @@ def company(
     return settings
 
 
+@contextmanager
+def copy_of_company(server_url: str) -> Iterator[Settings]:
+    """For work that cannot be undone."""
+    source = company(server_url).database_url.rpartition("/")[2]
+    with connect(server_url) as admin:
+        admin.execute("drop database if exists bench_copy with (force)")
+        admin.execute(f"create database bench_copy template {source} strategy file_copy")
+        try:
+            yield support.database(server_url, "bench_copy")
+        finally:
+            admin.execute("drop database bench_copy with (force)")
+
+
 def _schema_digest() -> str:
     scripts = sorted(migrations.FOLDER.glob("versions/*.py"))
     return hashlib.sha256(b"".join(script.read_bytes() for script in scripts)).hexdigest()
 
 
-def _remigrate(settings: Settings, people: int, seed: int) -> None:
+def _remigrate(settings: Settings) -> None:
     """Build the schema anew around the events, which are the slow part to make."""
     with connect(settings.database_url) as db:
         db.execute("create schema if not exists kept; alter table if exists raw.events set schema kept")
@@ -64,9 +79,9 @@ def _remigrate(settings: Settings, people: int, seed: int) -> None:
         prepare(settings)
         with db.transaction():
             db.execute("drop table raw.events; alter table kept.events set schema raw; drop schema kept")
-            db.execute("delete from raw.events where person_id > %s", (people,))
+            db.execute("delete from raw.events where person_id > %s", (PEOPLE,))
             db.execute("update app.instance set is_demo = true")
-            enrol(db, hire(seed, people), datetime.now(read_instance(db).zone))
+            enrol(db, hire(SEED, PEOPLE), datetime.now(read_instance(db).zone))
 
 
 def _other_schemas(db: Connection) -> str:
@@ -79,15 +94,11 @@ def _other_schemas(db: Connection) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("events", type=int, nargs="*", default=[SMALL, LARGE])
-    parser.add_argument("--people", type=int, default=PEOPLE)
-    parser.add_argument("--seed", type=int, default=SEED)
-    arguments, rows = parser.parse_args(), []
+    rows = []
     with support.postgres() as server_url:
-        for events in arguments.events:
+        for events in (SMALL, LARGE):
             started = time.perf_counter()
-            settings = company(server_url, events, arguments.people, arguments.seed, update=True)
+            settings = company(server_url, events, update=True)
             with connect(settings.database_url) as db:
                 stored = scalar(db, "select sum(events) from marts.usage_daily")
                 size = scalar(db, "select pg_size_pretty(pg_database_size(current_database()))")

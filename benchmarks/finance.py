@@ -4,10 +4,8 @@ It works on a copy of the synthetic company, since a close cannot be undone. The
 sum of a month's raw events by person and project, which any chargeback without marts would start from.
 """
 
-import argparse
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from datetime import date
 
 import httpx
@@ -23,21 +21,8 @@ from tokenhouse_ops.demo.company import build_marts
 from tokenhouse_ops.demo.finance import populate
 
 PAGES = "/admin/ai-usage"
-COPY = "bench_finance"
 SAMPLES = 15
 BIG_FILE_LINES = 50_000
-
-
-@contextmanager
-def copy_of(server_url: str, original: Settings) -> Iterator[Settings]:
-    source = original.database_url.rpartition("/")[2]
-    with connect(server_url) as admin:
-        admin.execute(f"drop database if exists {COPY} with (force)")
-        admin.execute(f"create database {COPY} template {source} strategy file_copy")
-        try:
-            yield support.database(server_url, COPY)
-        finally:
-            admin.execute(f"drop database {COPY} with (force)")
 
 
 def once_ms(work: Callable[[], object]) -> float:
@@ -87,13 +72,9 @@ def timings(
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("events", type=int, nargs="?", default=data.LARGE)
-    parser.add_argument("--people", type=int, default=data.PEOPLE)
-    arguments = parser.parse_args()
     with (
         support.postgres() as server_url,
-        copy_of(server_url, data.company(server_url, arguments.events, arguments.people)) as settings,
+        data.copy_of_company(server_url) as settings,
         connect(settings.database_url) as db,
         support.api(settings) as url,
     ):
@@ -113,7 +94,7 @@ def main() -> None:
                 for name, ms in timings(settings, db, client, last)
             ]
     support.print_table(
-        f"P95 at {arguments.events:,} events; a plain sum of one raw month takes {baseline:.0f} ms",
+        f"P95 at {data.LARGE:,} events; a plain sum of one raw month takes {baseline:.0f} ms",
         ("Request", "ms", "Times that sum"),
         rows,
     )

@@ -80,9 +80,9 @@ def small_instance(folder: Path) -> None:
     print(f"Idle: {memory:.0f} MB, {cpu:.1%} of a core")
 
 
-def large_instance(folder: Path, events: int, people: int, seed: int) -> None:
+def large_instance(folder: Path) -> None:
     with postgres() as server:
-        settings = data.company(server, events, people, seed)
+        settings = data.company(server)
         source, target = (
             Instance(folder / "old", database_url=settings.database_url),
             Instance(folder / "new"),
@@ -105,7 +105,7 @@ def large_instance(folder: Path, events: int, people: int, seed: int) -> None:
                 lambda: erase_person(db, person_id)
             )
     table = [[name, f"{took:.1f} s", f"{took / dump:.2f}x"] for name, took in rows.items()]
-    print_table(f"{events:,} events, {people} people", ["", "Time", "To a bare pg_dump"], table)
+    print_table(f"{data.LARGE:,} events, {data.PEOPLE} people", ["", "Time", "To a bare pg_dump"], table)
     print(f"The backup is {(folder / 'backup').stat().st_size / 2**20:,.0f} MB")
 
 
@@ -141,9 +141,6 @@ def freshness(folder: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=["small", "freshness", "large"])
-    parser.add_argument("--events", type=int, default=data.LARGE)
-    parser.add_argument("--people", type=int, default=data.PEOPLE)
-    parser.add_argument("--seed", type=int, default=data.SEED)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         if arguments.only in (None, "small"):
@@ -151,7 +148,7 @@ def main() -> None:
         if arguments.only in (None, "freshness"):
             freshness(Path(folder) / "freshness")
         if arguments.only in (None, "large"):
-            large_instance(Path(folder), arguments.events, arguments.people, arguments.seed)
+            large_instance(Path(folder))
 
 
 if __name__ == "__main__":

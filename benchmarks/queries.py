@@ -1,4 +1,4 @@
-"""How long each usage route, export and page takes over HTTP, at 7M events and at 0.7M.
+"""How long each usage route, export and page takes over HTTP, at the large and the small size.
 
 The baseline is one plain sum over the raw events, which is what an answer would cost without marts.
 """
@@ -108,14 +108,11 @@ def _row(timing: Timing, baseline: float) -> tuple[str, ...]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("events", type=int, nargs="*", default=[data.LARGE, data.SMALL])
-    parser.add_argument("--people", type=int, default=data.PEOPLE)
-    parser.add_argument("--seed", type=int, default=data.SEED)
     parser.add_argument("--only", default="", help='part of a row\'s name, such as "company trend"')
     arguments = parser.parse_args()
     with support.postgres() as server_url:
-        for events in arguments.events:
-            settings = data.company(server_url, events, arguments.people, arguments.seed)
+        for events in (data.LARGE, data.SMALL):
+            settings = data.company(server_url, events)
             with connect(settings.database_url) as db:
                 baseline = raw_sum_ms(db)
             rows = [_row(timing, baseline) for timing in measure(settings, arguments.only)]

@@ -1,6 +1,5 @@
 """The report site in Chromium: first paint, filters and download size, and the time to publish."""
 
-import argparse
 import statistics
 import time
 from collections import defaultdict
@@ -70,15 +69,10 @@ def _visit(context: BrowserContext, timings: dict[str, list[float]], with_filter
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--events", type=int, default=data.LARGE)
-    parser.add_argument("--people", type=int, default=data.PEOPLE)
-    parser.add_argument("--seed", type=int, default=data.SEED)
-    arguments, _ = parser.parse_known_args()
     timings: dict[str, list[float]] = defaultdict(list)
 
     with support.postgres() as server_url:
-        settings = data.company(server_url, arguments.events, arguments.people, arguments.seed)
+        settings = data.company(server_url)
         ensure_site(settings)
         for _ in range(3):
             started = time.perf_counter()
@@ -97,7 +91,7 @@ def main() -> None:
 
     baseline = statistics.median(timings[BASELINE])
     support.print_table(
-        f"Report site: {arguments.people:,} people, {arguments.events:,} events, {daily_rows:,} daily rows",
+        f"Report site: {data.PEOPLE:,} people, {data.LARGE:,} events, {daily_rows:,} daily rows",
         ["", "median ms", "slowest ms", "median / baseline"],
         [
             [

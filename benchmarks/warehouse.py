@@ -93,8 +93,8 @@ def time_refreshes(server_url: str) -> list[Row]:
         build(settings)
     small, large = map(statistics.median, times)
     return [
-        ("Incremental build, 0.7M events", f"{small:.1f} s", ""),
-        ("Incremental build, 7M events", f"{large:.1f} s", f"{large / small:.2f}x that; target 1.5x"),
+        (f"Incremental build, {data.SMALL:,} events", f"{small:.1f} s", ""),
+        ("Incremental build", f"{large:.1f} s", f"{large / small:.2f}x that; target 1.5x"),
     ]
 
 
@@ -103,20 +103,14 @@ def time_full_work(server_url: str) -> list[Row]:
     full = seconds(lambda: build(settings, full=True))
     checks = seconds(lambda: run_checks(settings).raise_if_failed())
     return [
-        ("Full build, 7M events", f"{full:.0f} s", ""),
-        ("Nightly checks, 7M events", f"{checks:.0f} s", ""),
+        ("Full build", f"{full:.0f} s", ""),
+        ("Nightly checks", f"{checks:.0f} s", ""),
     ]
 
 
 def time_archival(server_url: str) -> list[Row]:
-    source = data.company(server_url, data.LARGE).database_url.rpartition("/")[2]
-    with connect(server_url) as admin:
-        admin.execute("drop database if exists bench_archive with (force)")
-        admin.execute(f"create database bench_archive template {source} strategy file_copy")
-        try:
-            return _archive_a_million(support.database(server_url, "bench_archive"))
-        finally:
-            admin.execute("drop database bench_archive with (force)")
+    with data.copy_of_company(server_url) as settings:
+        return _archive_a_million(settings)
 
 
 def _archive_a_million(settings: Settings) -> list[Row]:
@@ -151,7 +145,7 @@ def _archive_a_million(settings: Settings) -> list[Row]:
                 )
             )
     note = f"{took / least:.1f}x a bare delete that keeps the keys; target 30 s"
-    return [(f"Archiving {done.events:,} of 7M events", f"{took:.1f} s", note)]
+    return [(f"Archiving {done.events:,} events", f"{took:.1f} s", note)]
 
 
 PARTS = {"refresh": time_refreshes, "full": time_full_work, "archive": time_archival}
@@ -161,7 +155,7 @@ def main() -> None:
     asked = [name for name in PARTS if name in sys.argv[1:]] or list(PARTS)
     with support.postgres() as server_url:
         rows = [row for name in asked for row in PARTS[name](server_url)]
-    support.print_table("Warehouse", ("What", "Time", "Compared"), rows)
+    support.print_table(f"The warehouse at {data.LARGE:,} events", ("What", "Time", "Compared"), rows)
 
 
 if __name__ == "__main__":
