@@ -13,7 +13,7 @@ from ffctk.compat import zstd
 from ffctk.errors import written_by_newer_version
 from ffctk.settings import make_private, state_folder
 
-STATE_VERSION = 1
+STATE_VERSION = 2
 Result = TypeVar("Result")
 
 _SCHEMA = """
@@ -42,6 +42,8 @@ create view placed_pages as
     select pages.*, coalesce(projects.project, pages.project) as final_project
     from pages left join projects on pages.inherits and projects.session = pages.session
 """
+# What takes each version to the next. Version 1 kept no turns, so its events are found by their ids alone.
+_UPGRADES = {1: "insert into facts values ('unindexed_turns', 'true')"}
 
 
 def state_path() -> Path:
@@ -58,6 +60,8 @@ def open_state() -> sqlite3.Connection:
         db.executescript("pragma synchronous = normal; pragma cache_size = -4000; pragma temp_store = memory")
         if _version(db) == 0:
             _create(db)
+        while _version(db) < STATE_VERSION:
+            _upgrade(db)
     except BaseException:
         db.close()
         raise
@@ -82,6 +86,13 @@ def _create(db: sqlite3.Connection) -> None:
         if _version(db) == 0:
             for statement in [*_SCHEMA.split(";"), f"pragma user_version = {STATE_VERSION}"]:
                 db.execute(statement)
+
+
+def _upgrade(db: sqlite3.Connection) -> None:
+    with transaction(db):
+        if (version := _version(db)) < STATE_VERSION:
+            db.execute(_UPGRADES[version])
+            db.execute(f"pragma user_version = {version + 1}")
 
 
 @contextmanager

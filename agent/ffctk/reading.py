@@ -39,7 +39,9 @@ class Job(NamedTuple):
 def read(jobs: Iterable[Job], binder: Binder) -> Generator[Piece, None, None]:
     for job in jobs:
         for findings, cursor, size in read_new(READERS[job.tool], job.path, job.cursor):
-            pages, findings.records = list(binder.pages(findings.records)), []
+            is_whole_file = bool(cursor.stamp) and size == cursor.offset
+            pages = [*binder.pages(findings.records), *binder.run_pages(findings.runs, is_whole_file)]
+            findings.records, findings.runs = [], []
             yield Piece(job.tool, os.fsencode(job.path), cursor, size, pages, findings)
 
 

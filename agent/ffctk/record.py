@@ -4,6 +4,7 @@ import re
 import sys
 from datetime import datetime
 from functools import lru_cache
+from hashlib import sha256
 from operator import attrgetter
 
 import msgspec
@@ -35,6 +36,44 @@ class Record(Event, array_like=True, gc=False):
     tool_ids: tuple[str, ...] = ()
 
 
+class Response(msgspec.Struct, array_like=True, gc=False):
+    """What sets one record of a run apart. Its turn and numbers identify it."""
+
+    turn: str
+    numbers: tuple[int, ...]
+    ts: datetime
+    input_tokens: int
+    output_tokens: int
+    cache_creation_tokens: int
+    cache_read_tokens: int
+    tool_names: tuple[str, ...]
+
+
+class Run(msgspec.Struct, array_like=True, gc=False):
+    """Responses with one place and model. A report adds them up without making a record or an id for each."""
+
+    shared: Record
+    responses: list[Response]
+
+    def record(self, response: Response) -> Record:
+        identity = response.turn + ":%d" * len(response.numbers) % response.numbers
+        return replace(
+            self.shared,
+            raw_message_id=f"{self.shared.tool}:{sha256(identity.encode()).hexdigest()}",
+            ts=response.ts,
+            input_tokens=response.input_tokens,
+            output_tokens=response.output_tokens,
+            cache_creation_tokens=response.cache_creation_tokens,
+            cache_read_tokens=response.cache_read_tokens,
+            tool_use_count=len(response.tool_names),
+            tool_names=response.tool_names,
+        )
+
+
+def records_in(runs: list[Run]) -> list[Record]:
+    return [run.record(response) for run in runs for response in run.responses]
+
+
 class Completion(msgspec.Struct, array_like=True, gc=False):
     """The final usage of a subagent's response, from its parent's log.
 
@@ -52,6 +91,7 @@ class Findings(msgspec.Struct, array_like=True, gc=False):
     unfinished: list[tuple[str, str]] = []
     # The session, start and project of each session's main file.
     projects: list[tuple[str, datetime, str]] = []
+    runs: list[Run] = []
 
 
 _USAGE = (
@@ -73,6 +113,14 @@ def merge_records(a: Record, b: Record) -> Record:
     first, second = (b, a) if set(a.tool_ids) < set(b.tool_ids) else (a, b)
     calls = dict(zip(first.tool_ids + second.tool_ids, first.tool_names + second.tool_names, strict=False))
     return replace(merged, tool_ids=tuple(calls), tool_names=tuple(calls.values()), tool_use_count=len(calls))
+
+
+def distinct(records: list[Record]) -> list[Record]:
+    by_id = {record.raw_message_id: record for record in records}
+    if len(by_id) < len(records):
+        for record in records:
+            by_id[record.raw_message_id] = merge_records(record, by_id[record.raw_message_id])
+    return list(by_id.values())
 
 
 def completed(record: Record, completion: Completion) -> list[Record]:

@@ -8,12 +8,13 @@ from typing import Any
 import msgspec
 
 from ffctk.database import transaction
-from ffctk.pages import PAGE_RECORDS, Binder, Group, Page, group_of, key_of, unpack
-from ffctk.record import Completion, Findings, Record, completed, merge_records
+from ffctk.pages import PAGE_RECORDS, Binder, Group, Page, group_of, key_of, keys_of, unpack
+from ffctk.record import Completion, Findings, Record, completed, distinct, merge_records
 from ffctk.tail import Cursor
 
 # The few events of a live session join its last page, so that pages stay large and few.
 _FEW_RECORDS = 32
+_FEW_BYTES = 2**20
 
 
 class Piece(msgspec.Struct, array_like=True, gc=False):
@@ -60,6 +61,9 @@ def open_page(db: sqlite3.Connection, number: int) -> OpenPage | None:
 class Store:
     def __init__(self, db: sqlite3.Connection, binder: Binder) -> None:
         self.db, self.binder = db, binder
+        self._has_unindexed_turns = db.execute(
+            "select 1 from facts where name = 'unindexed_turns'"
+        ).fetchone()
 
     def stamps(self, paths: Iterable[str] | None = None) -> dict[bytes, str]:
         """What each known file looked like when it was last read to its end."""
@@ -84,11 +88,9 @@ class Store:
             return
         with transaction(self.db):
             for piece in pieces:
+                is_addition = piece.size < min(piece.cursor.offset, _FEW_BYTES)
                 for page in piece.pages:
-                    if page.count < _FEW_RECORDS and piece.cursor.offset > piece.size:
-                        self._merge(unpack(page.packed))
-                    else:
-                        self._add(page)
+                    self._add(page, stands_alone=not is_addition or page.count >= _FEW_RECORDS)
             self.db.executemany(
                 "insert or replace into files values (?, ?, ?, ?)",
                 [(p.path, p.tool, p.cursor.stamp, msgspec.msgpack.encode(p.cursor)) for p in pieces],
@@ -112,20 +114,35 @@ class Store:
             with transaction(self.db):
                 for (number,) in numbers:
                     if page := open_page(self.db, number):
-                        self._write_subtotals(number, self.binder.subtotals(list(page.records.values())))
+                        self._write_subtotals(number, self.binder.adder.of_records(page.records.values()))
                     self.db.execute("update pages set basis = ? where id = ?", (self.binder.basis, number))
 
-    def _add(self, page: Page) -> None:
+    def _add(self, page: Page, stands_alone: bool) -> None:
         number = self._next_number()
-        claim = "insert or ignore into keys select value, ? from json_each(?)"
-        if self.db.execute(claim, (number, page.keys)).rowcount == page.count:
+        is_new = self._claim(page.keys, number) == page.key_count
+        if page.has_runs and (page.may_repeat or self._has_unindexed_turns):
+            is_new = False
+        if is_new and stands_alone:
             self._write(number, page, sum(subtotal.events for subtotal in page.subtotals), None)
+        elif page.has_runs:
+            # Whatever else is stored of these turns has so far been indexed by its turn alone.
+            opened = self._find(msgspec.json.decode(page.keys), {})[1]
+            for other in opened.values():
+                self._claim(keys_of(other.records), other.number)
+            self._merge(distinct(unpack(page.packed)), opened=opened)
         else:
             self._merge(unpack(page.packed), msgspec.json.decode(page.keys))
 
-    def _merge(self, records: list[Record], keys: list[int] | None = None) -> None:
+    def _claim(self, keys: str, number: int) -> int:
+        """Point the keys that are new at that page. Returns how many were."""
+        claim = "insert or ignore into keys select value, ? from json_each(?)"
+        return self.db.execute(claim, (number, keys)).rowcount
+
+    def _merge(
+        self, records: list[Record], keys: list[int] | None = None, opened: dict[int, OpenPage] | None = None
+    ) -> None:
         keys = keys or [key_of(record.raw_message_id) for record in records]
-        homes, pages = self._find(keys)
+        homes, pages = self._find(keys, opened or {})
         changed: set[OpenPage] = set()
         homeless: list[tuple[int, Record]] = []
         for key, record in zip(keys, records, strict=True):
@@ -157,12 +174,14 @@ class Store:
             bound = self.binder.page(page.group, list(page.records.values()), with_keys=False)
             self._write(page.number, bound, *page.pending())
 
-    def _find(self, keys: list[int]) -> tuple[dict[int, int], dict[int, OpenPage]]:
+    def _find(
+        self, keys: list[int], opened: dict[int, OpenPage]
+    ) -> tuple[dict[int, int], dict[int, OpenPage]]:
         """The page number of each known key, and those pages."""
         query = "select key, page from keys where key in (select value from json_each(?))"
         homes = dict(self.db.execute(query, (msgspec.json.encode(keys).decode(),)))
-        pages = {number: page for number in set(homes.values()) if (page := open_page(self.db, number))}
-        return homes, pages
+        numbers = set(homes.values()).difference(opened)
+        return homes, opened | {number: page for number in numbers if (page := open_page(self.db, number))}
 
     def _last_page(self, group: Group, opened: dict[int, OpenPage]) -> OpenPage | None:
         query = "select max(id) from pages where tool = ? and session = ? and project = ? and inherits = ?"
@@ -200,6 +219,6 @@ class Store:
             (msgspec.json.encode(signatures).decode(),),
         ).fetchall()
         for event_id, packed in matches:
-            for page in self._find([key_of(event_id)])[1].values():
+            for page in self._find([key_of(event_id)], {})[1].values():
                 if record := page.records.get(event_id):
                     self._merge(completed(record, msgspec.msgpack.decode(packed, type=Completion)))

@@ -75,6 +75,7 @@ def _read_pieces(
                 finished = False
                 break
         found, offset = reader.take(), cursor.offset + size
+        has_usage = bool(found.records or found.runs)
         cursor = Cursor(
             stamp=stamp_of(stat) if finished else "",
             inode=cursor.inode,
@@ -83,8 +84,8 @@ def _read_pieces(
             state=msgspec.msgpack.encode(reader.state),
             modified=stat.st_mtime,
             bad_lines=cursor.bad_lines + reader.bad_lines,
-            has_usage=cursor.has_usage or bool(found.records),
-            lines_since_usage=0 if found.records else cursor.lines_since_usage + count,
+            has_usage=cursor.has_usage or has_usage,
+            lines_since_usage=0 if has_usage else cursor.lines_since_usage + count,
         )
         reader.bad_lines = 0
         yield found, cursor, size

@@ -65,6 +65,7 @@ class Reader(ABC, Generic[State]):
             [completion for completion in found.completions if 1 < completion.parts[0].ts.year < 9999],
             found.unfinished,
             [project for project in found.projects if 1 < project[1].year < 9999],
+            found.runs,
         )
 
     def salvage(

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable
 from datetime import datetime
-from hashlib import sha256
 from itertools import filterfalse
 from typing import Annotated
 
@@ -13,7 +12,7 @@ from msgspec import Raw, Struct
 from ffctk.event import MAX_COUNT, Instant
 from ffctk.git import repository_name
 from ffctk.readers.base import DECODE_ERRORS, WHOLE_LINE, Reader, Tokens
-from ffctk.record import Record, basename, is_within
+from ffctk.record import Record, Response, Run, basename, is_within
 
 _KINDS = ("session_meta", "turn_context", "token_usage_record", "event_msg")
 Running = Annotated[int, msgspec.Meta(ge=0, le=MAX_COUNT**2)] | None
@@ -104,12 +103,13 @@ class State(Struct, array_like=True):
 _decode = msgspec.json.Decoder(Line).decode
 _decode_meta = msgspec.json.Decoder(MetaLine).decode
 _is_uuid = re.compile(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}").fullmatch
-# Lines whose start shows that they hold neither usage, a turn, settings nor a tool call.
+# Lines whose start shows that they hold neither usage, a turn, settings nor a tool call. `re` is slow to
+# spell things out, so this leaps to the payload and looks back at how the line's type ends: event_msg,
+# response_item, compacted or world_state.
 _is_other = re.compile(
-    rb'\{"timestamp":"[^"]*+",(?:"ordinal":[0-9]++,)?+"type":"(?:'
-    rb'event_msg","payload":\{"type":"(?!token_count"|task_started"|thread_settings_applied")'
-    rb'|response_item","payload":\{"type":"[^"]*+(?<!_call)"'
-    rb'|compacted"|world_state")' + WHOLE_LINE
+    rb'\{"t(?s:.{61})[^{]*+(?:(?<=(?:_msg|item)","payload":)\{"type":"'
+    rb'(?!token_count"|task_started"|thread_settings_applied")[^"]*+(?<!_call)'
+    rb'|(?<=(?:mpacted|d_state)","payload":))' + WHOLE_LINE
 ).match
 
 
@@ -119,6 +119,8 @@ class CodexReader(Reader[State]):
     home_name = ".codex"
     log_folders = ("sessions", "archived_sessions")
     state_type = State
+
+    _run_context: tuple[str | None, ...] = ()
 
     @staticmethod
     def wants(path: str) -> bool:
@@ -207,44 +209,40 @@ class CodexReader(Reader[State]):
             self._add(ts, usage, None)
 
     def _add(self, ts: datetime | None, usage: Usage, named_model: str | None) -> None:
-        state = self.state
-        prompt, read, output, _ = numbers = _numbers(usage)
+        state, runs = self.state, self.found.runs
+        numbers: tuple[int, ...] = _numbers(usage)
+        prompt, read, output, _ = numbers
         if not prompt and not output:
             return
-        if ts is None:
+        if ts is None or not 1 < ts.year < 9999:
             self.bad_lines += 1
             return
-        identity = (state.turn or state.root).encode() + b":%d:%d:%d:%d" % numbers
-        if not state.turn:
-            identity += b":%d:%d:%d:%d" % _numbers(state.total or Total())
         # A compaction at a model switch runs on the old model, though its record names the new one.
         model = (state.turn_has_context and named_model) or state.model or named_model or "unknown"
-        written, cwd, tools = usage.cache_write_input_tokens or 0, state.cwd, tuple(state.tools)
-        plain = prompt - read - written
+        context = model, state.cwd, state.tier, state.session
+        if context != self._run_context or not runs:
+            self._run_context = context
+            runs.append(Run(self._shared_record(model, ts), []))
+        if not state.turn:
+            numbers += _numbers(state.total or Total())
+        written, tools = usage.cache_write_input_tokens or 0, tuple(state.tools)
+        plain = prompt - read - written if prompt > read + written else 0
         state.tools.clear()
-        self.found.records.append(
-            Record(
-                "codex:" + sha256(identity).hexdigest(),
-                "codex",
-                state.session or "",
-                cwd,
-                model,
-                ts,
-                plain if plain > 0 else 0,
-                output,
-                written,
-                read,
-                service_tier=state.tier,
-                repository=state.repository
-                if cwd == state.first_cwd or is_within(cwd, state.first_cwd)
-                else None,
-                git_branch=state.branch,
-                cwd_basename=basename(cwd),
-                agent_version_event=state.version,
-                tool_use_count=len(tools),
-                tool_names=tools,
-                sidechain=state.subagent,
-            )
+        runs[-1].responses.append(
+            Response(state.turn or state.root, numbers, ts, plain, output, written, read, tools)
+        )
+
+    def _shared_record(self, model: str, ts: datetime) -> Record:
+        state, cwd = self.state, self.state.cwd
+        is_in_repository = cwd == state.first_cwd or is_within(cwd, state.first_cwd)
+        return Record(
+            *("", "codex", state.session or "", cwd, model, ts, 0, 0, 0, 0),
+            service_tier=state.tier,
+            repository=state.repository if is_in_repository else None,
+            git_branch=state.branch,
+            cwd_basename=basename(cwd),
+            agent_version_event=state.version,
+            sidechain=state.subagent,
         )
 
 
