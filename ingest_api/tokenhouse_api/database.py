@@ -1,4 +1,4 @@
-"""Connections to PostgreSQL. Whoever opens a transaction owns it; the functions it calls never commit."""
+"""Connections to PostgreSQL. Whoever opens a transaction owns it; nothing that it calls can commit it."""
 
 import asyncio
 import select
