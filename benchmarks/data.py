@@ -1,7 +1,7 @@
 """The synthetic companies that the benchmarks run on. Each is made once and kept.
 
 `python -m benchmarks.data` makes them, or brings them up to the current schema and models.
-`BENCH_SCALE=10` gives ten times the people and events, from another seed.
+`BENCH_PEOPLE` and `BENCH_EVENTS` set the size. Any other number of people than 100 has another seed.
 """
 
 import hashlib
@@ -23,15 +23,15 @@ from tokenhouse_ops.demo.history import write_history
 from tokenhouse_ops.demo.staff import hire
 from tokenhouse_ops.warehouse.marts import is_current
 
-SCALE = int(os.environ.get("BENCH_SCALE", "1"))
-SMALL, LARGE = 700_000 * SCALE, 7_000_000 * SCALE
-PEOPLE, SEED = 100 * SCALE, 1 if SCALE == 1 else 23
+PEOPLE = int(os.environ.get("BENCH_PEOPLE", "100"))
+LARGE = int(os.environ.get("BENCH_EVENTS", PEOPLE * 70_000))
+SMALL, SEED = LARGE // 10, 1 if PEOPLE == 100 else 23
 
 
 def company(server_url: str, events: int = LARGE, *, update: bool = False) -> Settings:
     """Settings for a database with about `events` events and built marts."""
     size = f"{events // 10**6}m" if events % 10**6 == 0 else f"{events // 1000}k"
-    name = f"bench_{size}" + ("" if SCALE == 1 else f"_{PEOPLE}_people_seed_{SEED}")
+    name = f"bench_{size}" + ("" if PEOPLE == 100 else f"_{PEOPLE}_people")
     url = f"{server_url.rpartition('/')[0]}/{name}"
     with connect(server_url) as admin:
         made_with = scalar(
