@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 import pytest
 
 from tests.support.events import new_event, store
+from tests.support.warehouse import build
 from tests.support.web import new_person
 from tokenhouse_api.database import connect, scalar
 from tokenhouse_ops.bundled_files import DBT_PROJECT
@@ -85,6 +86,14 @@ def test_an_upgrade_rebuilds_changed_models_under_the_eyes_of_readers(settings, 
     assert scalar(db, "select sum(cost_usd)::float from marts.usage_daily") == pytest.approx(1.024)
     assert scalar(db, "select to_regclass('marts.estimate_differences')") is None
     assert scalar(db, "select count(*) from pg_class where relnamespace = 'retired'::regnamespace") == 0
+
+
+def test_a_copy_of_the_database_under_another_name_keeps_its_rollups(settings, db):
+    """Every test's database is such a copy. A rebuild would write the table's comment again."""
+    written = "select xmin::text from pg_description where objoid = 'rollups.int_usage_rollup'::regclass"
+    before = scalar(db, written)
+    build(settings)
+    assert scalar(db, written) == before is not None
 
 
 def test_own_models_are_built_and_a_broken_one_stops_nothing(settings, db):

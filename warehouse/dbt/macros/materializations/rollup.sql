@@ -10,7 +10,8 @@
         {{ exceptions.raise_compiler_error("Days settle before own models run, so use a view or a table.") }}
     {% endif %}
     {% set stored = this.incorporate(path={'schema': 'rollups'}, type='table') %}
-    {% set digest = local_md5(sql) %}
+    {# Without the database's name, so that a copy under another one need not be rebuilt. #}
+    {% set digest = local_md5(sql | replace(adapter.quote(this.database) ~ '.', '')) %}
     {% set built = run_query(
         "select obj_description(to_regclass('" ~ stored.include(database=false) ~ "'), 'pg_class'),"
         ~ " to_regclass('" ~ this.include(database=false) ~ "') is not null"
