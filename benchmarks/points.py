@@ -17,7 +17,7 @@ from uuid import UUID
 import msgspec
 import uvloop
 
-from benchmarks import support
+from benchmarks import data, support
 from tokenhouse_api.database import connect, scalar
 from tokenhouse_api.identity.service_keys import add_service_key
 from tokenhouse_api.points.verification import verify
@@ -28,6 +28,7 @@ CLIENTS, ACCOUNTS, SCALE = 20, 50, 50
 ROUNDS = 3
 SECONDS = int(os.environ.get("BENCH_SECONDS", 8))
 BATCH = 500
+VERIFIED_ROWS = 5_000 * data.PEOPLE
 
 _random = random.Random(6)
 USERS = [str(UUID(int=_random.getrandbits(128))) for _ in range(ACCOUNTS)]
@@ -157,6 +158,8 @@ def main() -> None:
                 tps.append(pgbench_rate(baseline))
                 for load in LOADS:
                     measured[load].append(uvloop.run(drive(url, key, load)))
+            while scalar(db, "select sum(length) from points.audit_chains") < VERIFIED_ROWS:
+                uvloop.run(drive(url, key, LOADS[-1]))
             started = time.perf_counter()
             verdict = verify(db)
             verify_seconds = time.perf_counter() - started
